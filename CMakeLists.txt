@@ -69,17 +69,10 @@ if(DEBYE_STATIC)
 endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-add_library(libdebye STATIC
-  src/base/error.c src/base/listener.c src/base/number.c src/base/pool.c src/base/span.c
-  src/base/text.c
-  src/job/axis.c src/job/frames.c src/job/input.c src/job/inspect.c src/job/job.c src/job/pattern.c
-  src/job/prepare.c src/job/report.c src/job/run.c src/job/totals.c src/job/write.c
-  src/model/alternatives.c src/model/assembly.c src/model/atom_names.c src/model/cell.c
-  src/model/crystal.c src/model/elements.c src/model/label.c src/model/neighbours.c
-  src/model/structure.c src/model/unwrap.c
-  src/physics/scattering.c src/physics/table_electron.c src/physics/table_neutron.c
-  src/physics/table_xray.c
-  src/settings/run_file.c src/settings/syntax.c src/settings/table.c src/settings/values.c)
+# These folders have no optional sources, so each is taken whole.
+file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/job/*.c src/model/*.c src/physics/*.c
+     src/settings/*.c)
+add_library(libdebye STATIC ${sources})
 set_source_files_properties(src/job/job.c PROPERTIES
   COMPILE_DEFINITIONS DEBYE_VERSION="${PROJECT_VERSION}")
 set_target_properties(libdebye PROPERTIES OUTPUT_NAME debye)

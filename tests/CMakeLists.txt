@@ -10,9 +10,9 @@ target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
                                                HAS_CHEMFILES=$<BOOL:${has_chemfiles}>)
 target_link_libraries(test_support PUBLIC libdebye dep::cmocka dep::zlib Threads::Threads m)
 
-foreach(name IN ITEMS axis crystals curves frames labels library lines locale macromolecules manual
-                      number output program progress real_files run_file scattering simulations
-                      trajectories xyz)
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(program IN LISTS programs)
+  string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" name ${program})
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND test_${name})

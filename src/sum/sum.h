@@ -5,7 +5,9 @@
 
        D_ab(q) = sum over i in a, j in b, i != j, of w_i w_j sinc(q r_ij)
 
-   so that I(q) = self(q) + sum over all a and b of Re(f_a f_b*) D_ab(q). */
+   so that I(q) = self(q) + sum over all a and b of Re(f_a f_b*) D_ab(q).
+
+   Calls with different results may be made from several threads at once. */
 #ifndef DEBYE_SUM_SUM_H
 #define DEBYE_SUM_SUM_H
 
@@ -34,6 +36,34 @@ typedef struct {
     double re, im;
 } sum_complex;
 
+typedef enum { SUM_WINDOW_POSITIVE, SUM_WINDOW_NONE } sum_window;
+
+/* The points are one cell of an endless system, and need not lie inside it. D_ab then has a term
+   for every image of j, i's own too, with r < cutoff - 1e-6. Each is multiplied by W(r / cutoff),
+   and the same sum for an even density is taken off. Of an excluded pair, the nearest image is left
+   out. */
+typedef struct {
+    double edge[3][3]; /* as rows */
+    double cutoff;
+    sum_window window;
+} sum_periodic;
+
+/* Widths that depend on the distance. Each term of D_ab is multiplied by
+
+       exp(-(U_a + U_b) max(0, 1 - delta1 / r - delta2 / r^2 + (qbroad r)^2) q^2 / 2)
+
+   and the even density of a periodic system by exp(-(U_a + U_b) q^2 / 2). */
+typedef struct {
+    double delta1, delta2, qbroad; /* not negative */
+    const double *variance;        /* [component]: U */
+} sum_widths;
+
+/* Shell k holds the distances from half a step below first + k step to half a step above it. */
+typedef struct {
+    size_t count;
+    double first, step;
+} sum_shells;
+
 typedef struct {
     sum_points points;
     size_t q_count;
@@ -41,6 +71,14 @@ typedef struct {
     /* The engines never see these two. They define the error that is to be kept small. */
     const sum_complex *factor; /* [component][q]: f_a(q) */
     const double *self;        /* [q]: the self term, which is also the floor of the tolerance */
+
+    /* The planner offers only the engines that have what these ask for. */
+    const sum_periodic *periodic; /* or NULL */
+    const sum_widths *widths;     /* or NULL */
+    bool keeps_distances;         /* for sum_result.distances */
+    /* With a count, there is no axis and the result is the sum of w_i w_j in each shell, exactly.
+       Of `periodic` only the edges are used. */
+    sum_shells shells;
 } sum_job;
 
 typedef enum { SUM_DEVICE_AUTO, SUM_DEVICE_CPU, SUM_DEVICE_GPU } sum_device;
@@ -54,6 +92,7 @@ typedef struct {
     double memory;              /* bytes of host memory allowed; 0: what the process was given */
     double gpu_memory;          /* bytes of the GPU's memory allowed; 0: all */
     double memory_taken;        /* bytes of that allowance which the caller holds or will hold */
+    double repeats;             /* how many jobs like this will share the start of a GPU; 0 is 1 */
     const char *instructions;   /* "AVX-512", "AVX2" or "portable"; NULL for the best there is */
     debye_progress_fn progress; /* may be NULL */
     void *progress_context;
@@ -81,14 +120,25 @@ typedef struct {
     sum_tuning tuning;
 } sum_plan;
 
+/* The distribution of a job's distances, from which the sums can be had again at any q up to the
+   job's largest, with no pass over the pairs. */
+typedef struct sum_distances sum_distances;
+
 typedef struct {
     pool memory;           /* owns the arrays: release it when done, also after a failure */
-    double *pairs;         /* [sum_pair_index(a, b)][q]: D_ab(q) */
+    double *pairs;         /* [sum_pair_index(a, b)][q]: D_ab(q); or [...][shell] */
     double *intensity;     /* [q]: I(q) */
     double error_estimate; /* the largest over q, in the units of the tolerance's definition */
     double seconds;        /* tiling, copies, kernels and the transform; not starting the device */
     int passes;            /* more than 1 when an estimate sent the engine round again */
+    const sum_distances *distances; /* if the job keeps them */
 } sum_result;
+
+/* A weighted sum of distributions. A zeroed one is empty. */
+typedef struct {
+    pool memory;
+    sum_distances *distances;
+} sum_mixture;
 
 typedef struct {
     double error;   /* the largest |I - I_reference| / max(I_reference, self) */
@@ -123,6 +173,26 @@ debye_status sum_make_plan(const sum_job *job, const sum_options *options, sum_p
 /* Computes the sums, again and tighter until the error estimate is within the tolerance. */
 debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *plan,
                      sum_result *result, debye_error *error);
+
+/* The sums of a kept distribution with all its lengths, a cutoff's too, multiplied by `stretch`. Of
+   the job it reads the axis, the factors, the self term and the widths. The caller judges the error
+   estimate, which is infinite where q * stretch is past what the distribution was made for. */
+debye_status sum_from_distances(const sum_distances *distances, double stretch, const sum_job *job,
+                                const sum_options *options, sum_result *result, debye_error *error);
+
+/* Adds `weight` times a distribution. All must have the same components, cutoff and window. */
+debye_status sum_mix(sum_mixture *mixture, const sum_distances *part, double weight,
+                     debye_error *error);
+
+/* The sum over n of amplitude[row][n] sinc(x[n] y), for any x and y that are not negative. */
+typedef struct {
+    size_t count, rows;
+    const double *x, *amplitude;
+} sum_series;
+
+/* Writes a series to sums[row][k], at each y[k]. It is quickest where those are evenly spaced. */
+debye_status sum_series_at(const sum_series *series, const double *y, size_t y_count,
+                           const sum_options *options, double *sums, debye_error *error);
 
 /* Compares a result with the reference engine's, or, where that would take more than about
    `seconds`, compares the two engines on a subset. The caller judges the error found. */

@@ -69,7 +69,10 @@ static debye_status thin_axis(const sum_job *job, pool *memory, subset *part, de
         for (size_t a = 0; a < components; a++)
             factor[a * count + n] = job->factor[a * job->q_count + first + n * part->q_stride];
     }
-    part->job = (sum_job){part->job.points, count, q, factor, self};
+    part->job.q_count = count;
+    part->job.q = q;
+    part->job.factor = factor;
+    part->job.self = self;
 
     double *whole = NULL;
     double *kept = NULL;
@@ -89,7 +92,7 @@ static debye_status make_subset(const sum_job *job, double share, pool *memory, 
     const double count = greater(all * sqrt(share), lesser(all, least_points));
     const double stride = ceil(pow(count / all, 2) / share - 1e-9);
     part->q_stride = (size_t)lesser(greater(stride, 1), (double)job->q_count);
-    part->job.points = job->points;
+    part->job = *job;
     if (count < all)
         TRY(pick_points(&job->points, (size_t)count, memory, &part->job.points, error));
     return thin_axis(job, memory, part, error);

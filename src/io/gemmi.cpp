@@ -6,6 +6,7 @@
 #include <new>
 
 #include <gemmi/cif.hpp>
+#include <gemmi/fprime.hpp>
 #include <gemmi/symmetry.hpp>
 
 #include "base/error.h"
@@ -125,4 +126,9 @@ size_t gemmi_hall_operators(const char *hall, motion operators[MOST_GROUP_OPERAT
     } catch (const std::exception &) {
         return 0;
     }
+}
+
+bool gemmi_dispersion(int z, double energy, double *real, double *imaginary) {
+    *real = gemmi::cromer_liberman(z, energy, imaginary);
+    return true;
 }

@@ -1,5 +1,5 @@
-/* All that the library takes from gemmi: the syntax of CIF and the tables of space groups. Nothing
-   here throws. */
+/* All that the library takes from gemmi: the syntax of CIF, the tables of space groups, and f' and
+   f''. Nothing here throws. */
 #ifndef DEBYE_IO_GEMMI_H
 #define DEBYE_IO_GEMMI_H
 
@@ -47,6 +47,10 @@ bool gemmi_find_group(const char *name, char choice, space_group *group);
 
 /* Gives the number of operators, which is 0 for a symbol that cannot be read. */
 size_t gemmi_hall_operators(const char *hall, motion operators[MOST_GROUP_OPERATORS]);
+
+/* f' and f'' of a free atom at an energy in eV, which are 0 outside Li to U. False in a build
+   without gemmi. */
+bool gemmi_dispersion(int z, double energy, double *real, double *imaginary);
 
 #ifdef __cplusplus
 }

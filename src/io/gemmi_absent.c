@@ -20,3 +20,9 @@ size_t gemmi_hall_operators(const char *hall, motion operators[MOST_GROUP_OPERAT
     (void)hall, (void)operators;
     return 0;
 }
+
+bool gemmi_dispersion(int z, double energy, double *real, double *imaginary) {
+    (void)z, (void)energy;
+    *real = *imaginary = 0;
+    return false;
+}

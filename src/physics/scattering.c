@@ -1,6 +1,9 @@
 /* Looks species up in the tables and evaluates their scattering factors. */
 #include "physics/scattering.h"
 
+#include <gsl/gsl_interp.h>
+#include <gsl/gsl_poly.h>
+#include <gsl/gsl_sf_bessel.h>
 #include <math.h>
 
 #include "base/error.h"
@@ -117,7 +120,7 @@ static debye_status find_cloud(const atom_species *species, const char *source,
 
 debye_status scatterer_find(radiation kind, const atom_species *species, const char *source,
                             const listener *caller, scatterer *found, debye_error *error) {
-    *found = (scatterer){.kind = kind};
+    *found = (scatterer){.kind = kind, .biso = NAN, .occupancy = 1};
     if (kind == RADIATION_UNIT)
         return DEBYE_OK;
     if (!species->kind.z && strspn(species->name, "0123456789") == strlen(species->name))
@@ -127,11 +130,11 @@ debye_status scatterer_find(radiation kind, const atom_species *species, const c
             "in structure.types = [\"Si\", \"O\"], or set radiation = \"unit\" for f = 1",
             source, species->first_line, species->name);
     if (!species->kind.z)
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%s:%zu: unknown label '%s'; write an element as in Fe, 26, Fe12, Fe3+ or "
-            "57Fe, leave it out with structure.exclude, or set radiation = \"unit\" for f = 1",
-            source, species->first_line, species->name);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s:%zu: unknown label '%s'; write an element as in Fe, 26, Fe12, Fe3+ or "
+                    "57Fe, give its f in species, leave it out with structure.exclude, or set "
+                    "radiation = \"unit\" for f = 1",
+                    source, species->first_line, species->name);
     return kind == RADIATION_NEUTRON ? find_nucleus(species, source, caller, found, error)
                                      : find_cloud(species, source, caller, found, error);
 }
@@ -143,7 +146,7 @@ static double gaussians(const double *a, const double *b, double s) {
     return sum;
 }
 
-sum_complex scatterer_factor(const scatterer *found, double q) {
+static sum_complex tabulated_factor(const scatterer *found, double q) {
     const double s = q / (4 * M_PI);
     if (found->kind == RADIATION_UNIT)
         return (sum_complex){1, 0};
@@ -155,4 +158,65 @@ sum_complex scatterer_factor(const scatterer *found, double q) {
     if (found->kind == RADIATION_XRAY)
         return (sum_complex){cloud, 0};
     return (sum_complex){MOTT_BETHE * (found->xray->z - cloud) / (s * s), 0};
+}
+
+static double sphere_amplitude(double x) {
+    /* The next term, x^4 / 280, is below the rounding; and GSL takes an underflow for an error. */
+    return x < 1e-4 ? 1 - x * x / 10 : 3 * gsl_sf_bessel_j1(x) / x;
+}
+
+/* The cubic through the four nearest rows. */
+static double interpolate(const scatterer *found, const double *column, double q) {
+    enum { POINTS = 4 };
+    const size_t count = found->rows < POINTS ? found->rows : POINTS;
+    const size_t below = gsl_interp_bsearch(found->q, q, 0, found->rows - 1);
+    size_t first = below > 0 ? below - 1 : 0;
+    first = first + count > found->rows ? found->rows - count : first;
+    double differences[POINTS];
+    (void)gsl_poly_dd_init(differences, found->q + first, column + first, count);
+    return gsl_poly_dd_eval(differences, found->q + first, count, q);
+}
+
+static sum_complex own_factor(const scatterer *found, double q) {
+    const sum_complex constant = found->constant;
+    if (found->form == FORM_CONSTANT)
+        return constant;
+    if (found->form == FORM_SPHERE)
+        return (sum_complex){constant.re * sphere_amplitude(q * found->radius), 0};
+    if (found->form == FORM_CURVE)
+        return (sum_complex){interpolate(found, found->re, q),
+                             found->im ? interpolate(found, found->im, q) : 0};
+    const sum_complex f = tabulated_factor(found, q);
+    return (sum_complex){f.re + constant.re, f.im + constant.im};
+}
+
+sum_complex scatterer_factor(const scatterer *found, double q) {
+    const sum_complex own = own_factor(found, q);
+    if (!found->substitute)
+        return own;
+    const sum_complex other = own_factor(found->substitute, q);
+    const double x = found->fraction;
+    return (sum_complex){(1 - x) * own.re + x * other.re, (1 - x) * own.im + x * other.im};
+}
+
+static double own_square(const scatterer *found, double q) {
+    const sum_complex f = own_factor(found, q);
+    return f.re * f.re + f.im * f.im;
+}
+
+double scatterer_self(const scatterer *found, double q) {
+    const double own = own_square(found, q), x = found->fraction;
+    return found->substitute ? (1 - x) * own + x * own_square(found->substitute, q) : own;
+}
+
+static double own_extent(const scatterer *found) {
+    /* The widest Gaussians of the tables, b = 300, are down to 1e-6 there. */
+    static const double electron_cloud = 10;
+    if (found->form == FORM_CURVE) /* the most that its rows can resolve */
+        return M_PI / 2 * (double)(found->rows - 1) / (found->q[found->rows - 1] - found->q[0]);
+    return found->xray ? electron_cloud : found->radius;
+}
+
+double scatterer_extent(const scatterer *found) {
+    return fmax(own_extent(found), found->substitute ? own_extent(found->substitute) : 0);
 }

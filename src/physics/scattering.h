@@ -20,12 +20,26 @@ const char *radiation_source(radiation kind);
 debye_status radiation_check_range(radiation kind, double largest_q, const char *where,
                                    const listener *caller, debye_error *error);
 
-/* The rows of the tables that give one species its f. */
-typedef struct {
-    radiation kind;
+typedef enum { FORM_TABULATED, FORM_CONSTANT, FORM_SPHERE, FORM_CURVE } scatterer_form;
+
+/* How the atoms of one label scatter. */
+typedef struct scatterer {
+    scatterer_form form;
+    radiation kind; /* FORM_TABULATED: which of the rows gives f */
     const xray_row *xray;
     const electron_row *electron;
     const neutron_row *neutron;
+    sum_complex constant; /* f' + i f'' of FORM_TABULATED; f; or a sphere's f(0) */
+    double radius;
+    size_t rows;               /* FORM_CURVE */
+    const double *q, *re, *im; /* [rows]; im may be NULL */
+
+    const struct scatterer *substitute; /* stands, at random, for `fraction` of the atoms */
+    double fraction;
+
+    /* These two are for the caller to apply. */
+    double biso;      /* over any other B; NAN when the species has none */
+    double occupancy; /* multiplies the file's */
 } scatterer;
 
 /* Finds a species in the tables, and warns of what it had to assume. Messages start with `source`
@@ -33,6 +47,13 @@ typedef struct {
 debye_status scatterer_find(radiation kind, const atom_species *species, const char *source,
                             const listener *caller, scatterer *found, debye_error *error);
 
+/* The mean of f over a substitution: what a pair scatters with. */
 sum_complex scatterer_factor(const scatterer *found, double q);
+
+/* The mean of |f|^2: what an atom scatters with alone. */
+double scatterer_self(const scatterer *found, double q);
+
+/* The radius, in angstrom, past which the density whose transform is f counts for nothing. */
+double scatterer_extent(const scatterer *found);
 
 #endif

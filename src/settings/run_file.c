@@ -6,6 +6,7 @@
 
 #include "io/lines.h"
 #include "io/path.h"
+#include "settings/entries.h"
 #include "settings/syntax.h"
 
 enum { LARGEST_RUN_FILE = 1 << 20, MOST_INCLUDE_DEPTH = 8, MOST_FILES = 64, LONGEST_NAME = 128 };
@@ -23,6 +24,7 @@ typedef struct {
     reading *whole;
     const char *path;  /* NULL for the value of a --set */
     const char *place; /* that path or that setting, for messages */
+    setting_id field;  /* that a --set of one field is for, or SETTING_COUNT */
     bool seen[SETTING_COUNT];
     pool memory;
 } source_text;
@@ -40,16 +42,15 @@ static debye_status locate(const source_text *source, size_t line, debye_status 
     return FAIL(error, status, "%s: %s", source->place, cause.message);
 }
 
-static debye_status take_setting(source_text *source, const config_setting_t *node,
-                                 const char *name, debye_error *error) {
-    const size_t line = config_setting_source_line(node);
-    setting_id id = SETTING_COUNT;
-    TRY(locate(source, line, setting_find(span_of(name), &id, error), error));
-    if (source->seen[id])
-        return locate(source, line, FAIL(error, DEBYE_BAD_INPUT, "%s is set twice; keep one", name),
-                      error);
-    source->seen[id] = true;
+static given_value given_at(const source_text *source, const config_setting_t *node) {
+    return (given_value){.source = source->path ? SOURCE_RUN_FILE : SOURCE_CALLER,
+                         .file = source->path,
+                         .line = config_setting_source_line(node)};
+}
 
+static debye_status take_value(source_text *source, const config_setting_t *node, setting_id id,
+                               setting_values *settings, debye_error *error) {
+    given_value given = given_at(source, node);
     const bool list = config_setting_is_list(node);
     const size_t count = list ? (size_t)config_setting_length(node) : 1;
     double *numbers = POOL_ARRAY(&source->memory, double, count);
@@ -68,18 +69,74 @@ static debye_status take_setting(source_text *source, const config_setting_t *no
             strings[string_count++] = config_setting_get_bool(item) ? "true" : "false";
     }
     if (number_count != count && string_count != count)
-        return locate(source, line,
-                      FAIL(error, DEBYE_BAD_INPUT, "%s cannot be %s; it is %s", name,
+        return locate(source, given.line,
+                      FAIL(error, DEBYE_BAD_INPUT, "%s cannot be %s; it is %s",
+                           setting_rules[id].about.name,
                            list ? "a mixed or nested list" : "a group, true or false",
                            setting_rules[id].about.summary),
                       error);
-    const given_value given = {.source = source->path ? SOURCE_RUN_FILE : SOURCE_CALLER,
-                               .file = source->path,
-                               .line = line,
-                               .count = count,
-                               .numbers = number_count ? numbers : NULL,
-                               .strings = string_count ? strings : NULL};
-    return settings_assign(source->whole->settings, id, &given, error);
+    given.count = count;
+    given.numbers = number_count ? numbers : NULL;
+    given.strings = string_count ? strings : NULL;
+    return settings_assign(settings, id, &given, error);
+}
+
+static debye_status refuse_repeat(const source_text *source, const config_setting_t *node,
+                                  const char *name, debye_error *error) {
+    return locate(source, config_setting_source_line(node),
+                  FAIL(error, DEBYE_BAD_INPUT, "%s is set twice; keep one", name), error);
+}
+
+static debye_status take_entry(source_text *source, const config_setting_t *group, setting_id list,
+                               setting_values *fresh, debye_error *error) {
+    const given_value given = given_at(source, group);
+    if (!config_setting_is_group(group))
+        return locate(source, given.line, entries_refuse_value(list, "", error), error);
+    setting_values *entry = NULL;
+    TRY(locate(source, given.line, entries_add(fresh, list, &given, &entry, error), error));
+    for (int i = 0; i < config_setting_length(group); i++) {
+        const config_setting_t *node = config_setting_get_elem(group, (unsigned)i);
+        const char *name = config_setting_name(node);
+        setting_id id = SETTING_COUNT;
+        TRY(locate(source, config_setting_source_line(node),
+                   setting_find_field(list, span_of(*name == INCLUDE_MARK ? "@include" : name), &id,
+                                      error),
+                   error));
+        if (setting_was_given(&entry->of[id]))
+            return refuse_repeat(source, node, name, error);
+        TRY(take_value(source, node, id, entry, error));
+    }
+    return DEBYE_OK;
+}
+
+/* One group does for a list of one. */
+static debye_status take_entries(source_text *source, const config_setting_t *node, setting_id list,
+                                 debye_error *error) {
+    const given_value given = given_at(source, node);
+    const bool several = config_setting_is_list(node);
+    setting_values fresh = {0};
+    debye_status status = settings_assign(&fresh, list, &given, error);
+    for (int i = 0; status == DEBYE_OK && i < (several ? config_setting_length(node) : 1); i++)
+        status = take_entry(source, several ? config_setting_get_elem(node, (unsigned)i) : node,
+                            list, &fresh, error);
+    if (status == DEBYE_OK)
+        status = entries_replace(source->whole->settings, list, &fresh, error);
+    settings_release(&fresh);
+    return status;
+}
+
+static debye_status take_setting(source_text *source, const config_setting_t *node,
+                                 const char *name, debye_error *error) {
+    setting_id id = source->field;
+    if (id == SETTING_COUNT)
+        TRY(locate(source, config_setting_source_line(node),
+                   setting_find(span_of(name), &id, error), error));
+    if (source->seen[id])
+        return refuse_repeat(source, node, name, error);
+    source->seen[id] = true;
+    return setting_rules[id].kind == KIND_ENTRIES
+               ? take_entries(source, node, id, error)
+               : take_value(source, node, id, source->whole->settings, error);
 }
 
 /* An included file is read where it stands, so the settings after it stand over its own. */
@@ -116,12 +173,17 @@ static debye_status take_group(source_text *source, const config_setting_t *grou
         }
         char name[LONGEST_NAME];
         (void)snprintf(name, sizeof name, "%s%s%s", prefix, *prefix ? "." : "", own_name);
+        const setting_id same = setting_named(span_of(name));
+        const bool entries = same != SETTING_COUNT && setting_rules[same].kind == KIND_ENTRIES;
         /* An unknown group is entered too: its first setting makes the better suggestion. */
-        if (config_setting_is_group(node) &&
-            (setting_is_group(span_of(name)) || config_setting_length(node) > 0))
+        if (config_setting_is_group(node) && !entries &&
+            (setting_is_group(span_of(name)) || config_setting_length(node) > 0)) {
+            const given_value given = given_at(source, node);
             TRY(take_group(source, node, name, error));
-        else
+            TRY(settings_switch_on(source->whole->settings, same, &given, error));
+        } else {
             TRY(take_setting(source, node, name, error));
+        }
     }
     return DEBYE_OK;
 }
@@ -194,7 +256,8 @@ static debye_status read_file(reading *whole, const char *path, const char *pref
     debye_status status = lines_open(&lines, path, whole->caller, error);
     if (status == DEBYE_OK)
         status = load(&lines, &text, error);
-    source_text source = {.whole = whole, .path = path, .place = lines.name};
+    source_text source = {
+        .whole = whole, .path = path, .place = lines.name, .field = SETTING_COUNT};
     lines_close(&lines);
     whole->files_read++;
     whole->depth++;
@@ -211,28 +274,42 @@ debye_status run_file_read(setting_values *settings, const char *path, run_file_
     return read_file(&whole, path, "", error);
 }
 
-debye_status run_file_set(setting_values *settings, span name, span value, debye_error *error) {
-    const span trimmed = span_trim(value);
-    const bool group = setting_is_group(name) && span_starts_with(trimmed, "{");
-    setting_id id = SETTING_COUNT;
-    if (!group) {
-        TRY(setting_find(name, &id, error));
-        const bool list = (span_starts_with(trimmed, "[") && span_ends_with(trimmed, "]")) ||
-                          (span_starts_with(trimmed, "(") && span_ends_with(trimmed, ")"));
-        if (!list)
-            return settings_assign_text(settings, id, value, SOURCE_CALLER, error);
-    }
-    /* What has brackets is parsed as the run file "max = VALUE", inside the group "q". */
+/* What has brackets is parsed as the run file "max = VALUE", inside the group "q". */
+static debye_status set_parsed(source_text *source, span name, span value, debye_error *error) {
     char place[LONGEST_NAME], prefix[LONGEST_NAME];
     (void)snprintf(place, sizeof place, "%.*s", SHOWN(name));
     const char *dot = strrchr(place, '.');
     (void)snprintf(prefix, sizeof prefix, "%.*s", dot ? (int)(dot - place) : 0, place);
     text_buffer text = {0};
     text_add(&text, "%s = ", dot ? dot + 1 : place);
-    text_add_span(&text, trimmed);
-    reading whole = {.settings = settings};
-    source_text source = {.whole = &whole, .place = place};
-    const debye_status status = take_text(&source, &text, prefix, error);
+    text_add_span(&text, value);
+    source->place = place;
+    const debye_status status = take_text(source, &text, prefix, error);
+    source->place = NULL;
     text_release(&text);
+    return status;
+}
+
+debye_status run_file_set(setting_values *settings, span name, span value, debye_error *error) {
+    const span trimmed = span_trim(value);
+    reading whole = {.settings = settings};
+    source_text source = {.whole = &whole, .field = SETTING_COUNT};
+    if (setting_is_group(name) && span_starts_with(trimmed, "{"))
+        return set_parsed(&source, name, trimmed, error);
+    setting_place place;
+    TRY(setting_find_place(name, &place, error));
+    const bool list = (span_starts_with(trimmed, "[") && span_ends_with(trimmed, "]")) ||
+                      (span_starts_with(trimmed, "(") && span_ends_with(trimmed, ")"));
+    setting_values entry = {0};
+    if (place.list != SETTING_COUNT) {
+        whole.settings = &entry;
+        source.field = place.id;
+    }
+    debye_status status =
+        list ? set_parsed(&source, name, trimmed, error)
+             : settings_assign_text(whole.settings, place.id, value, SOURCE_CALLER, error);
+    if (status == DEBYE_OK && place.list != SETTING_COUNT)
+        status = entries_set_field(settings, place, &entry.of[place.id], error);
+    settings_release(&entry);
     return status;
 }

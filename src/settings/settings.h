@@ -33,6 +33,19 @@ typedef enum {
     SELECT_RADIUS,
     STRUCTURE_UNWRAP,
     RADIATION,
+    WAVELENGTH,
+    ANOMALOUS,
+    SPECIES,
+    SPECIES_NAME,
+    SPECIES_F,
+    SPECIES_F_IMAG,
+    SPECIES_RADIUS,
+    SPECIES_CONTRAST,
+    SPECIES_TABLE,
+    SPECIES_AS,
+    SPECIES_FRACTION,
+    SPECIES_BISO,
+    SPECIES_OCCUPANCY,
     Q_MIN,
     Q_MAX,
     Q_STEP,
@@ -41,6 +54,16 @@ typedef enum {
     Q_VALUES,
     Q_FILE,
     Q_UNIT,
+    INSTRUMENT_QDAMP,
+    INSTRUMENT_QBROAD,
+    INSTRUMENT_LORCH,
+    INSTRUMENT_POLARISATION,
+    INSTRUMENT_U,
+    INSTRUMENT_V,
+    INSTRUMENT_W,
+    INSTRUMENT_ETA,
+    INSTRUMENT_ZERO,
+    INSTRUMENT_DQ_OVER_Q,
     OUTPUT_INTENSITY,
     OUTPUT_NORMALISATION,
     OUTPUT_FRAMES,
@@ -74,13 +97,21 @@ typedef enum {
     KIND_DEVICE, /* text; choice is a sum_device, and number says which GPU */
     KIND_OUTPUT, /* text: a path to write */
     KIND_INPUT,  /* text: a path to read */
-    KIND_INPUTS  /* count and texts: paths to read */
+    KIND_INPUTS, /* count and texts: paths to read */
+    KIND_REAL_OR_WORD, /* as KIND_WORD, or number with no text */
+    KIND_ENTRIES       /* count and entries: a list of groups */
 } setting_kind;
 
+/* The rules that follow one of KIND_ENTRIES, and start with its name, are the fields of its
+   entries. They have no defaults. A first field called "name" names the entries; others go by
+   number, from 1.
+
+   A KIND_FLAG that has the name of a group, as "solvent", is made true by giving that group. */
 typedef struct {
     debye_setting about;
     setting_kind kind;
-    bool above_least; /* `least` itself is not allowed */
+    bool above_least;      /* `least` itself is not allowed */
+    bool stands_for_group; /* periodic = "x" is short for periodic = { kind = "x"; } */
     double least, most;
     const char *const *words;                /* until NULL */
     const char *(*more_words)(size_t index); /* after those, from the part that knows them */
@@ -100,8 +131,39 @@ bool setting_is_group(span name);
 /* Finds a setting by name, in any letter case, or says what may have been meant. */
 debye_status setting_find(span name, setting_id *id, debye_error *error);
 
+/* The setting of just that name, or SETTING_COUNT. */
+setting_id setting_named(span name);
+
+/* The list or the flag that has the name of this setting's group, or SETTING_COUNT. */
+setting_id setting_above(setting_id id);
+
+/* The name without its group. */
+const char *setting_short_name(setting_id id);
+
+bool setting_is_field(setting_id id);
+
+static inline bool setting_in_list(setting_id id, setting_id list) {
+    return id < SETTING_COUNT && setting_above(id) == list;
+}
+
+static inline bool setting_list_is_named(setting_id list) {
+    return strcmp(setting_short_name(list + 1), "name") == 0;
+}
+
+debye_status setting_find_field(setting_id list, span field, setting_id *id, debye_error *error);
+
+/* A setting, or one field of one entry: "species.Ce.biso" is SPECIES_BISO of "Ce" in SPECIES. */
+typedef struct {
+    setting_id id, list; /* the list is SETTING_COUNT for a plain setting */
+    span entry;
+} setting_place;
+
+debye_status setting_find_place(span name, setting_place *place, debye_error *error);
+
 /* Each stands over those before it. */
 typedef enum { SOURCE_NONE, SOURCE_DEFAULT, SOURCE_RUN_FILE, SOURCE_CALLER } setting_source;
+
+typedef struct setting_values setting_values;
 
 typedef struct {
     setting_source source;
@@ -112,13 +174,16 @@ typedef struct {
     size_t count;
     const double *numbers;
     const char *const *texts;
+    /* [count]. Field F of entry i is entries[i].of[F], and of[the list] there says where it is. */
+    setting_values *entries;
+    setting_source whole_source; /* of the list as a whole, which single fields may stand over */
     pool memory;
 } setting_value;
 
 /* A plain copy of this borrows the values: it may be changed, and is not to be released. */
-typedef struct {
+struct setting_values {
     setting_value of[SETTING_COUNT];
-} setting_values;
+};
 
 /* A value as it was given and not yet checked: numbers or strings. */
 typedef struct {
@@ -137,9 +202,20 @@ debye_status settings_restore(setting_values *settings, setting_id id, debye_err
 debye_status settings_assign(setting_values *settings, setting_id id, const given_value *given,
                              debye_error *error);
 
-/* The same for one number or one string, as it is typed on a command line. */
+/* Makes `id` true, as of where `cause` was given, if it is a flag. */
+debye_status settings_switch_on(setting_values *settings, setting_id id, const given_value *cause,
+                                debye_error *error);
+
+/* settings_assign for one number or one string, as it is typed on a command line. */
 debye_status settings_assign_text(setting_values *settings, setting_id id, span text,
                                   setting_source source, debye_error *error);
+
+/* settings_assign for any name that --set takes; with no value, settings_restore. */
+debye_status settings_assign_named(setting_values *settings, span name, const given_value *given,
+                                   debye_error *error);
+
+/* Frees what a value holds, and leaves it as one that was never set. */
+void setting_clear(setting_value *value);
 
 void settings_release(setting_values *settings);
 

@@ -1,15 +1,17 @@
-/* Declares every setting, and finds one by its name. */
-#include <stdint.h>
-
-#include "base/error.h"
+/* Declares every setting. */
 #include "io/lammps_data.h"
 #include "io/reader.h"
+#include "physics/beam.h"
 #include "physics/scattering.h"
 #include "settings/settings.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+#define UP_TO(limit) .kind = KIND_REAL, .most = (limit)
+#define SIGNED(limit) UP_TO(limit), .least = -(limit)
+
 #define MOST_FRAMES 1e15
+#define MOST_F 1e30
 
 const setting_rule setting_rules[SETTING_COUNT] = {
     [STRUCTURE_FILE] = {.about = {"structure.file", NULL, "the atoms; - is standard input"},
@@ -77,6 +79,32 @@ const setting_rule setting_rules[SETTING_COUNT] = {
     [RADIATION] = {.about = {"radiation", "xray", "xray, neutron, electron or unit"},
                    .kind = KIND_WORD,
                    .more_words = radiation_name},
+    [WAVELENGTH] = {.about = {"wavelength", NULL, "in angstrom, or a tube such as CuKa"},
+                    .kind = KIND_REAL_OR_WORD,
+                    .least = 1e-4,
+                    .most = 1e6,
+                    .more_words = tube_name},
+    [ANOMALOUS] = {.about = {"anomalous", "false", "add f' and f'' at the wavelength"},
+                   .kind = KIND_FLAG,
+                   .words = WORDS("false", "true")},
+    [SPECIES] = {.about = {"species", NULL, "own scatterers: a list of entries with"},
+                 .kind = KIND_ENTRIES},
+    [SPECIES_NAME] = {.about = {"species.name", NULL, "the label of the atoms"}, .kind = KIND_NAME},
+    [SPECIES_F] = {.about = {"species.f", NULL, "a constant scattering factor"}, SIGNED(MOST_F)},
+    [SPECIES_F_IMAG] = {.about = {"species.f_imag", NULL, "its imaginary part"}, SIGNED(MOST_F)},
+    [SPECIES_RADIUS] = {.about = {"species.radius", NULL, "of a uniform sphere"},
+                        .kind = KIND_REAL,
+                        .above_least = true,
+                        .most = 1e7},
+    [SPECIES_CONTRAST] = {.about = {"species.contrast", NULL, "its f(0) over its volume"},
+                          SIGNED(MOST_F)},
+    [SPECIES_TABLE] = {.about = {"species.table", NULL, "a file of q and f"}, .kind = KIND_INPUT},
+    [SPECIES_AS] = {.about = {"species.as", NULL, "the label that replaces it at random"},
+                    .kind = KIND_NAME},
+    [SPECIES_FRACTION] = {.about = {"species.fraction", NULL, "the share that is replaced"},
+                          UP_TO(1)},
+    [SPECIES_BISO] = {.about = {"species.biso", NULL, "its B, in square angstrom"}, UP_TO(1e12)},
+    [SPECIES_OCCUPANCY] = {.about = {"species.occupancy", NULL, "its occupancy"}, UP_TO(1)},
     [Q_MIN] = {.about = {"q.min", "0.5", "the first q"}, .kind = KIND_REAL, .most = LARGEST_Q},
     [Q_MAX] = {.about = {"q.max", "25", "the last q"}, .kind = KIND_REAL, .most = LARGEST_Q},
     [Q_STEP] = {.about = {"q.step", "0.01", "the step between them"},
@@ -98,6 +126,22 @@ const setting_rule setting_rules[SETTING_COUNT] = {
     [Q_UNIT] = {.about = {"q.unit", "1/A", "1/A or 1/nm"},
                 .kind = KIND_WORD,
                 .words = WORDS("1/A", "1/nm")},
+    [INSTRUMENT_QDAMP] = {.about = {"instrument.qdamp", NULL, "damps G(r), in 1/angstrom"},
+                          UP_TO(10)},
+    [INSTRUMENT_QBROAD] = {.about = {"instrument.qbroad", NULL, "widens its peaks as r grows"},
+                           UP_TO(10)},
+    [INSTRUMENT_LORCH] = {.about = {"instrument.lorch", NULL, "Lorch's window, for G(r)"},
+                          .kind = KIND_FLAG,
+                          .words = WORDS("false", "true")},
+    [INSTRUMENT_POLARISATION] = {.about = {"instrument.polarisation", NULL, "K; 1 for a bare tube"},
+                                 UP_TO(1)},
+    [INSTRUMENT_U] = {.about = {"instrument.u", NULL, "FWHM^2 = u tan^2 + v tan + w"}, SIGNED(1e3)},
+    [INSTRUMENT_V] = {.about = {"instrument.v", NULL, "likewise, in square degrees"}, SIGNED(1e3)},
+    [INSTRUMENT_W] = {.about = {"instrument.w", NULL, "likewise"}, SIGNED(1e3)},
+    [INSTRUMENT_ETA] = {.about = {"instrument.eta", NULL, "the Lorentzian fraction"}, UP_TO(1)},
+    [INSTRUMENT_ZERO] = {.about = {"instrument.zero", NULL, "shown less true 2 theta"}, SIGNED(10)},
+    [INSTRUMENT_DQ_OVER_Q] = {.about = {"instrument.dq_over_q", NULL, "a Gaussian's sigma, over q"},
+                              UP_TO(0.5)},
     [OUTPUT_INTENSITY] = {.about = {"output.intensity", NULL, "the file for q and I"},
                           .kind = KIND_OUTPUT},
     [OUTPUT_NORMALISATION] = {.about = {"output.normalisation", "none", "none, atom or self"},
@@ -132,128 +176,3 @@ const setting_rule setting_rules[SETTING_COUNT] = {
                         .least = 1 << 20,
                         .most = 0x1p60},
 };
-
-/* Names kept for physics that this version lacks. A run file that has one deserves better than a
-   guess at a misspelling. */
-static const char *const reserved[] = {
-    "anomalous",       "checkpoint",       "expansion",   "fit",
-    "instrument",      "particle",         "periodic",    "r",
-    "solvent",         "species",          "thermal",     "two_theta",
-    "wavelength",      "output.distances", "output.fit",  "output.partials",
-    "output.particle", "output.pdf",       "output.plot", "output.structure_factor"};
-
-const debye_setting *debye_setting_at(size_t index) {
-    return index < SETTING_COUNT ? &setting_rules[index].about : NULL;
-}
-
-const char *setting_word(const setting_rule *rule, size_t index) {
-    size_t listed = 0;
-    while (rule->words && rule->words[listed])
-        listed++;
-    if (index < listed)
-        return rule->words[index];
-    return rule->more_words ? rule->more_words(index - listed) : NULL;
-}
-
-span setting_usual_spelling(span word) {
-    static const char *const spellings[][2] = {
-        {"output.normalization", "output.normalisation"},
-        {"structure.select.center", "structure.select.centre"},
-        {"mmcif", "cif"},
-        {"poscar", "vasp"},
-        {"contcar", "vasp"},
-        {"xdatcar", "vasp"},
-        {"x-ray", "xray"},
-        {"x-rays", "xray"},
-        {"xrays", "xray"},
-        {"neutrons", "neutron"},
-        {"electrons", "electron"},
-        {"logarithmic", "log"},
-        {"extxyz", "xyz"},
-        {"1/angstrom", "1/A"},
-        {"A^-1", "1/A"},
-        {"1/\xC3\x85", "1/A"},     /* the letter */
-        {"1/\xE2\x84\xAB", "1/A"}, /* the angstrom sign */
-        {"nm^-1", "1/nm"},
-    };
-    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
-        if (span_is(word, spellings[i][0]))
-            return span_of(spellings[i][1]);
-    return word;
-}
-
-/* The first setting of a group, or NULL. */
-static const char *first_of_group(span group) {
-    for (int id = 0; id < SETTING_COUNT; id++) {
-        const char *name = setting_rules[id].about.name;
-        const size_t length = span_length(group);
-        if (length < strlen(name) && name[length] == '.' &&
-            span_same((span){name, name + length}, group))
-            return name;
-    }
-    return NULL;
-}
-
-bool setting_is_group(span name) {
-    return first_of_group(name) != NULL;
-}
-
-static bool is_reserved(span name) {
-    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++) {
-        const size_t length = strlen(reserved[i]);
-        if (span_starts_with(name, reserved[i]) &&
-            (span_length(name) == length || name.at[length] == '.'))
-            return true;
-    }
-    return false;
-}
-
-static span last_part(span name) {
-    while (span_find(name, '.'))
-        (void)span_cut(&name, '.');
-    return name;
-}
-
-/* The setting that `name` is nearest to, as a whole or, for a wrong or missing group, in its last
-   part; NULL when none is near. */
-static const char *nearest_setting(span name) {
-    const char *nearest = NULL;
-    size_t best = SIZE_MAX;
-    for (int id = 0; id < SETTING_COUNT; id++) {
-        const span known = span_of(setting_rules[id].about.name);
-        const size_t whole = span_distance(name, known);
-        const size_t part = span_distance(last_part(name), last_part(known));
-        size_t score = whole <= 2 + span_length(known) / 8 ? 2 * whole : SIZE_MAX;
-        if (part <= span_length(last_part(known)) / 4 && 2 * part + 3 < score)
-            score = 2 * part + 3;
-        if (score < best) {
-            best = score;
-            nearest = known.at;
-        }
-    }
-    return nearest;
-}
-
-debye_status setting_find(span name, setting_id *id, debye_error *error) {
-    for (int i = 0; i < SETTING_COUNT; i++) {
-        if (span_is(setting_usual_spelling(name), setting_rules[i].about.name)) {
-            *id = (setting_id)i;
-            return DEBYE_OK;
-        }
-    }
-    if (is_reserved(name))
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "the setting '%.*s' is not available in version %s; remove it", SHOWN(name),
-                    debye_version());
-    if (setting_is_group(name))
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "'%.*s' is a group of settings, such as '%s'; write %.*s = { %s = ...; };",
-                    SHOWN(name), first_of_group(name), SHOWN(last_part(name)),
-                    last_part(span_of(first_of_group(name))).at);
-    const char *nearest = nearest_setting(name);
-    if (nearest)
-        return FAIL(error, DEBYE_BAD_INPUT, "unknown setting '%.*s'; did you mean '%s'?",
-                    SHOWN(name), nearest);
-    return FAIL(error, DEBYE_BAD_INPUT, "unknown setting '%.*s'; debye --help lists the settings",
-                SHOWN(name));
-}

@@ -1,13 +1,13 @@
-/* Checks the value of a setting against its rule, stores it, and writes it out again. */
+/* Checks the value of a setting against its rule, and stores it. */
 #include <math.h>
 
 #include "base/error.h"
 #include "base/number.h"
 #include "io/path.h"
-#include "settings/settings.h"
+#include "settings/entries.h"
 #include "sum/sum.h"
 
-enum { MOST_GPUS = 1024, MOST_VALUES_LISTED = 100 };
+enum { MOST_GPUS = 1024 };
 
 _Static_assert(SUM_DEVICE_AUTO == 0 && SUM_DEVICE_CPU == 1 && SUM_DEVICE_GPU == 2,
                "the words of compute.device are in this order");
@@ -86,6 +86,8 @@ static debye_status refuse_word(const setting_rule *rule, const char *where, spa
     }
     if (rule->kind == KIND_DEVICE)
         text_add(&advice, " or \"gpu:N\"");
+    if (rule->kind == KIND_REAL_OR_WORD)
+        text_add(&advice, ", or a number with no quotes round it");
     if (nearest)
         text_add(&advice, "; did you mean \"%s\"?", nearest);
     error_format(error, "%s%s cannot be %s%.*s%s; it takes %s", where, rule->about.name,
@@ -175,6 +177,10 @@ static debye_status take_value(const setting_rule *rule, const given_value *give
     if (!value->where)
         return OUT_OF_MEMORY(error);
 
+    if (rule->kind == KIND_ENTRIES)
+        return given->numbers || given->strings
+                   ? entries_refuse_value((setting_id)(rule - setting_rules), value->where, error)
+                   : DEBYE_OK;
     bool complete = given->count > 0 && (given->numbers || given->strings);
     for (size_t i = 0; complete && given->strings && i < given->count; i++)
         complete = given->strings[i] != NULL;
@@ -191,6 +197,9 @@ static debye_status take_value(const setting_rule *rule, const given_value *give
     case KIND_NAME:
     case KIND_NAMES:
         return take_names(rule, given, value, error);
+    case KIND_REAL_OR_WORD:
+        return given->numbers ? take_numbers(rule, given, value, error)
+                              : take_word(rule, given, value, error);
     case KIND_WORD:
     case KIND_FLAG:
     case KIND_DEVICE:
@@ -206,23 +215,36 @@ static debye_status take_value(const setting_rule *rule, const given_value *give
 
 debye_status settings_assign(setting_values *settings, setting_id id, const given_value *given,
                              debye_error *error) {
-    setting_value value = {.source = given->source, .count = given->count};
+    setting_value value = {.source = given->source,
+                           .count = setting_rules[id].kind == KIND_ENTRIES ? 0 : given->count};
     const debye_status status = take_value(&setting_rules[id], given, &value, error);
     setting_value *held = &settings->of[id];
     if (status == DEBYE_OK && (value.source >= held->source || value.source == SOURCE_DEFAULT)) {
-        pool_release(&held->memory);
+        setting_clear(held);
         *held = value;
     } else {
-        pool_release(&value.memory);
+        setting_clear(&value);
     }
-    return status;
+    if (status != DEBYE_OK || given->source == SOURCE_DEFAULT)
+        return status;
+    return settings_switch_on(settings, setting_above(id), given, error);
+}
+
+debye_status settings_switch_on(setting_values *settings, setting_id id, const given_value *cause,
+                                debye_error *error) {
+    static const char *const yes = "true";
+    if (id == SETTING_COUNT || setting_rules[id].kind != KIND_FLAG)
+        return DEBYE_OK;
+    const given_value given = {cause->source, cause->file, cause->line, 1, NULL, &yes};
+    return settings_assign(settings, id, &given, error);
 }
 
 debye_status settings_assign_text(setting_values *settings, setting_id id, span text,
                                   setting_source source, debye_error *error) {
     const setting_rule *rule = &setting_rules[id];
     given_value given = {.source = source, .count = 1};
-    if (rule->kind == KIND_REAL || rule->kind == KIND_WHOLE || rule->kind == KIND_REALS) {
+    if (rule->kind == KIND_REAL || rule->kind == KIND_WHOLE || rule->kind == KIND_REALS ||
+        (rule->kind == KIND_REAL_OR_WORD && number_was_meant(span_trim(text)))) {
         double number = 0;
         text = span_trim(text);
         if (!number_parse(text, &number))
@@ -246,50 +268,18 @@ debye_status settings_restore(setting_values *settings, setting_id id, debye_err
     const char *fallback = setting_rules[id].about.fallback;
     if (fallback)
         return settings_assign_text(settings, id, span_of(fallback), SOURCE_DEFAULT, error);
-    pool_release(&settings->of[id].memory);
-    settings->of[id] = (setting_value){.where = ""};
+    setting_clear(&settings->of[id]);
     return DEBYE_OK;
+}
+
+void setting_clear(setting_value *value) {
+    for (size_t i = 0; value->entries && i < value->count; i++)
+        settings_release(&value->entries[i]);
+    pool_release(&value->memory);
+    *value = (setting_value){.where = ""};
 }
 
 void settings_release(setting_values *settings) {
     for (int id = 0; id < SETTING_COUNT; id++)
-        pool_release(&settings->of[id].memory);
-}
-
-static void add_list(const setting_value *value, text_buffer *out) {
-    for (size_t i = 0; i < value->count; i++) {
-        text_add(out, "%s", i ? ", " : "[");
-        if (!value->texts)
-            text_add_number(out, value->numbers[i]);
-        else
-            text_add_quoted(out, value->texts[i]);
-    }
-    text_add(out, "]");
-}
-
-static void add_value(setting_kind kind, const setting_value *value, text_buffer *out) {
-    if (kind == KIND_REAL || kind == KIND_WHOLE)
-        text_add(out, "%.15g", value->number);
-    else if (kind == KIND_FLAG)
-        text_add(out, "%s", value->text);
-    else if (kind == KIND_SIZE)
-        text_add(out, "\"%.0fM\"", floor(ldexp(value->number, -20)));
-    else if (kind == KIND_DEVICE && value->number > 0)
-        text_add(out, "\"gpu:%.0f\"", value->number);
-    else if (kind == KIND_REALS && value->count > MOST_VALUES_LISTED)
-        text_add(out, "the %zu values of the first column", value->count);
-    else if (kind == KIND_REALS || value->count > 1)
-        add_list(value, out);
-    else
-        text_add_quoted(out, value->text);
-}
-
-void settings_list(const setting_values *settings, text_buffer *out) {
-    for (int id = 0; id < SETTING_COUNT; id++) {
-        if (settings->of[id].source == SOURCE_NONE)
-            continue;
-        text_add(out, "# %s = ", setting_rules[id].about.name);
-        add_value(setting_rules[id].kind, &settings->of[id], out);
-        text_add(out, "\n");
-    }
+        setting_clear(&settings->of[id]);
 }

@@ -1,0 +1,51 @@
+/* From the pattern I(q) to what an instrument shows on its axis, q or 2 theta: a linear map. */
+#ifndef DEBYE_PHYSICS_INSTRUMENT_H
+#define DEBYE_PHYSICS_INSTRUMENT_H
+
+#include "physics/beam.h"
+
+/* A zeroed instrument shows I(q) as it is. */
+typedef struct {
+    bool two_theta; /* the axis is 2 theta, in degrees, and not q, in 1/angstrom */
+    beam source;
+    double polarisation, u, v, w, eta, zero; /* on 2 theta */
+    double dq_over_q;                        /* on q */
+} instrument;
+
+/* The q at which the pattern is needed for one axis. */
+typedef struct {
+    size_t count;
+    const double *q; /* in 1/angstrom */
+    double least_q, largest_q;
+
+    size_t shown_count;
+    const double *shown; /* borrowed */
+    double step;         /* q[k] = (first + k) step; 0 when q has just the points that are shown */
+    size_t first;
+    double longest, tolerance;
+} instrument_grid;
+
+/* Takes the instrument from the settings, and refuses those that the axis or the radiation has no
+   use for. qdamp, qbroad and lorch are not its business. */
+debye_status instrument_of(const setting_values *settings, bool two_theta, instrument *made,
+                           debye_error *error);
+
+/* Whether instrument_plan will need `longest` even when nothing is varied. */
+bool instrument_smears(const instrument *machine);
+
+/* Chooses the q. `longest` is a bound on the distances in the sample (its diameter, or a periodic
+   cutoff) plus twice the largest scatterer_extent(). With `varied`, the grid also serves other
+   values of the parameters: at least up to twice the widths, and 1 degree more or less of zero. */
+debye_status instrument_plan(const instrument *machine, const double *shown, size_t shown_count,
+                             double longest, double tolerance, bool varied, pool *memory,
+                             instrument_grid *grid, debye_error *error);
+
+/* Maps values[grid->count] to shown[grid->shown_count]. It is DEBYE_BAD_INPUT when the parameters
+   give no real width, or reach past the grid. Several threads may call it at once. */
+debye_status instrument_apply(const instrument *machine, const instrument_grid *grid,
+                              const double *values, double *shown, debye_error *error);
+
+/* The q of a point of the axis, by the strongest line. */
+double instrument_q(const instrument *machine, double shown);
+
+#endif

@@ -1,0 +1,23 @@
+/* Settings that are lists of groups, for the files that read settings. */
+#ifndef DEBYE_SETTINGS_ENTRIES_H
+#define DEBYE_SETTINGS_ENTRIES_H
+
+#include "settings/settings.h"
+
+/* Says that a list was given something other than groups. `where` starts the message. */
+debye_status entries_refuse_value(setting_id list, const char *where, debye_error *error);
+
+/* Adds an entry with no fields. It moves when the next is added. */
+debye_status entries_add(setting_values *settings, setting_id list, const given_value *place,
+                         setting_values **entry, debye_error *error);
+
+/* Takes the list of `fresh` in place of that of `settings`, unless that came from a higher source.
+   Single fields that did are kept. `fresh` is left with whatever is to be released. */
+debye_status entries_replace(setting_values *settings, setting_id list, setting_values *fresh,
+                             debye_error *error);
+
+/* Swaps `value` with one field of one entry, which is added if it is not there. */
+debye_status entries_set_field(setting_values *settings, setting_place place, setting_value *value,
+                               debye_error *error);
+
+#endif

@@ -85,10 +85,10 @@ atom_label label_parse(span text) {
         return label;
     }
     const span mass = take_while(&text, is_digit), symbol = take_while(&text, is_letter);
-    const bool known =
-        read_symbol(symbol, &label.kind) && read_mass(mass, &label.kind) &&
-        (span_is_empty(text) || read_charge(text, &label.kind) || read_site(text, &label.site));
-    return known ? label : (atom_label){0};
+    if (!read_symbol(symbol, &label.kind) || !read_mass(mass, &label.kind))
+        return (atom_label){0};
+    label.has_site = !span_is_empty(text) && !read_charge(text, &label.kind);
+    return !label.has_site || read_site(text, &label.site) ? label : (atom_label){0};
 }
 
 void label_spell(atom_kind kind, char name[LABEL_SIZE]) {

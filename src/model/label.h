@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     atom_kind kind;
-    size_t site; /* the 12 of "Au12", or 0 */
+    bool has_site; /* something follows the symbol that is no charge: "Au12", "Au_surface" */
+    size_t site;   /* the 12 of "Au12", or 0 */
 } atom_label;
 
 atom_label label_parse(span text);

@@ -1,0 +1,273 @@
+/* Matches labels with the entries of `species` and with the tables, and remembers what it found. */
+#include "physics/species.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "model/elements.h"
+#include "physics/beam.h"
+#include "physics/dispersion.h"
+#include "physics/own_species.h"
+
+typedef struct {
+    const setting_value *of; /* its fields */
+    scatterer own;
+    bool used;
+} species_entry;
+
+typedef struct {
+    atom_species species;
+    bool unlabelled;
+    const scatterer *found;
+} known_label;
+
+struct species_book {
+    const setting_value *of;
+    pool *memory;
+    const listener *caller;
+    radiation kind;
+    size_t entry_count;
+    species_entry *entries;
+    size_t known_count, known_capacity;
+    known_label *known;
+    scatterer unit;
+    double wavelength; /* of f' and f''; 0 without them */
+    sum_complex dispersion[ELEMENT_COUNT + 1];
+    bool has_dispersion[ELEMENT_COUNT + 1];
+    bool uses_tables, uses_own;
+    double checked_q;
+};
+
+static debye_status take_beam(species_book *book, debye_error *error) {
+    const setting_value *anomalous = &book->of[ANOMALOUS], *wavelength = &book->of[WAVELENGTH];
+    const char *probe = book->of[RADIATION].text;
+    if (wavelength->text && (book->kind == RADIATION_NEUTRON || book->kind == RADIATION_ELECTRON))
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%swavelength = \"%s\" is an X-ray tube, and radiation is \"%s\"; give the "
+                    "wavelength in angstrom",
+                    wavelength->where, wavelength->text, probe);
+    if (!anomalous->choice)
+        return DEBYE_OK;
+    if (book->kind != RADIATION_XRAY)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sanomalous is for X-rays, and radiation is \"%s\"; remove it",
+                    anomalous->where, probe);
+    const beam source = beam_of(wavelength);
+    if (source.lines == 0)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sanomalous needs a wavelength; set one, such as 0.7293 or \"CuKa\"",
+                    anomalous->where);
+    book->wavelength = beam_mean_wavelength(&source);
+    return dispersion_check(book->wavelength, anomalous->where, book->caller, error);
+}
+
+debye_status species_open(const setting_values *settings, pool *memory, const listener *caller,
+                          species_book **book, debye_error *error) {
+    const setting_value *list = &settings->of[SPECIES];
+    species_book *made = POOL_ARRAY(memory, species_book, 1);
+    species_entry *entries = POOL_ARRAY(memory, species_entry, list->count);
+    if (!made || !entries)
+        return OUT_OF_MEMORY(error);
+    *made = (species_book){.of = settings->of,
+                           .memory = memory,
+                           .caller = caller,
+                           .kind = (radiation)settings->of[RADIATION].choice,
+                           .entry_count = list->count,
+                           .entries = entries};
+    TRY(scatterer_find(RADIATION_UNIT, NULL, "", caller, &made->unit, error));
+    TRY(take_beam(made, error));
+    for (size_t i = 0; i < list->count; i++) {
+        entries[i].of = list->entries[i].of;
+        TRY(own_species_make(settings, i, memory, caller, &entries[i].own, error));
+    }
+    *book = made;
+    return DEBYE_OK;
+}
+
+/* How closely the name of an entry fits a species, from 0 for not at all. */
+static int closeness(const char *name, const atom_species *species) {
+    enum { NONE, ELEMENT, ION, SPELLING, LETTER };
+    if (span_is(span_of(name), species->name))
+        return strcmp(name, species->name) == 0 ? LETTER : SPELLING;
+    const atom_label label = label_parse(span_of(name));
+    const atom_kind kind = label.kind, other = species->kind;
+    if (!kind.z || label.has_site || kind.z != other.z || kind.mass != other.mass)
+        return NONE;
+    if (kind.charge == other.charge && kind.valence == other.valence)
+        return ION;
+    return kind.charge || kind.valence ? NONE : ELEMENT;
+}
+
+static species_entry *entry_of(const species_book *book, const atom_species *species) {
+    species_entry *closest = NULL;
+    int best = 0;
+    for (species_entry *entry = book->entries; entry < book->entries + book->entry_count; entry++) {
+        const int fit = closeness(entry->of[SPECIES_NAME].text, species);
+        closest = fit > best ? entry : closest;
+        best = fit > best ? fit : best;
+    }
+    return closest;
+}
+
+/* The f of a species before any substitution: its entry's, or that of the tables. */
+static debye_status find_own(species_book *book, radiation kind, const atom_species *species,
+                             const species_entry *entry, const char *source, scatterer *found,
+                             debye_error *error) {
+    if (entry && entry->own.form != FORM_TABULATED) {
+        book->uses_own = true;
+        *found = entry->own;
+        return DEBYE_OK;
+    }
+    TRY(scatterer_find(kind, species, source, book->caller, found, error));
+    book->uses_tables |= kind != RADIATION_UNIT;
+    const int z = species->kind.z;
+    if (kind != RADIATION_XRAY || book->wavelength == 0)
+        return DEBYE_OK;
+    if (!book->has_dispersion[z])
+        TRY(dispersion_find(z, book->wavelength, book->caller, &book->dispersion[z], error));
+    book->has_dispersion[z] = true;
+    found->constant = book->dispersion[z];
+    return DEBYE_OK;
+}
+
+static debye_status add_substitute(species_book *book, radiation kind, const setting_value *of,
+                                   const char *source, scatterer *found, debye_error *error) {
+    const setting_value *as = &of[SPECIES_AS];
+    const char *name = of[SPECIES_NAME].text;
+    atom_species species = {.kind = label_parse(span_of(as->text)).kind};
+    (void)snprintf(species.name, sizeof species.name, "%s", as->text);
+    species_entry *entry = entry_of(book, &species);
+    const bool has_own = entry && entry->own.form != FORM_TABULATED;
+    if (has_own)
+        entry->used = true;
+    else if (!species.kind.z)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sspecies '%s': as = \"%s\" is no element, isotope or entry with an f of its "
+                    "own; write it as in D, 62Ni or Fe3+",
+                    as->where, name, as->text);
+    scatterer *other = POOL_ARRAY(book->memory, scatterer, 1);
+    if (!other)
+        return OUT_OF_MEMORY(error);
+    debye_error cause;
+    const debye_status status = find_own(book, kind, &species, entry, source, other, &cause);
+    if (status != DEBYE_OK)
+        return FAIL(error, status, "%sspecies '%s': there is no %s scattering factor for \"%s\"",
+                    as->where, name, radiation_name(kind), as->text);
+    if (has_own ? entry->of == of
+                : found->form == FORM_TABULATED && found->xray == other->xray &&
+                      found->neutron == other->neutron)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sspecies '%s': as = \"%s\" changes nothing, as the two scatter alike under "
+                    "radiation = \"%s\"; remove it, or set the radiation",
+                    as->where, name, as->text, radiation_name(kind));
+    found->substitute = other;
+    found->fraction = setting_was_given(&of[SPECIES_FRACTION]) ? of[SPECIES_FRACTION].number : 1;
+    return DEBYE_OK;
+}
+
+static debye_status make_scatterer(species_book *book, known_label *label, const char *source,
+                                   debye_error *error) {
+    const radiation kind = label->unlabelled ? RADIATION_UNIT : book->kind;
+    species_entry *entry = entry_of(book, &label->species);
+    label->found = &book->unit;
+    if (!entry && kind == RADIATION_UNIT)
+        return DEBYE_OK;
+    scatterer *found = POOL_ARRAY(book->memory, scatterer, 1);
+    if (!found)
+        return OUT_OF_MEMORY(error);
+    label->found = found;
+    TRY(find_own(book, kind, &label->species, entry, source, found, error));
+    if (!entry)
+        return DEBYE_OK;
+    entry->used = true;
+    found->biso = entry->own.biso;
+    found->occupancy = entry->own.occupancy;
+    return entry->of[SPECIES_AS].text ? add_substitute(book, kind, entry->of, source, found, error)
+                                      : DEBYE_OK;
+}
+
+debye_status species_find(species_book *book, const structure *atoms, const char *source,
+                          const scatterer **found, debye_error *error) {
+    for (int i = 0; i < atoms->species_count; i++) {
+        size_t at = 0;
+        while (at < book->known_count &&
+               (book->known[at].unlabelled != atoms->unlabelled ||
+                strcmp(book->known[at].species.name, atoms->species[i].name) != 0))
+            at++;
+        if (at == book->known_count) {
+            if (!POOL_GROW(book->memory, book->known, book->known_count, book->known_capacity))
+                return OUT_OF_MEMORY(error);
+            book->known[at] = (known_label){atoms->species[i], atoms->unlabelled, NULL};
+            TRY(make_scatterer(book, &book->known[at], source, error));
+            book->known_count++;
+        }
+        found[i] = book->known[at].found;
+    }
+    return DEBYE_OK;
+}
+
+static debye_status refuse_unused(const species_book *book, const species_entry *entry,
+                                  debye_error *error) {
+    enum { MOST_LISTED = 20 };
+    text_buffer labels = {0};
+    for (size_t i = 0; i < book->known_count && i < MOST_LISTED; i++)
+        text_add(&labels, "%s%s", i ? ", " : "", book->known[i].species.name);
+    error_format(error, "%sspecies '%s' matches no atom; the labels are %s%s; correct or remove it",
+                 entry->of[SPECIES].where, entry->of[SPECIES_NAME].text, text_string(&labels),
+                 book->known_count > MOST_LISTED ? " and more" : "");
+    text_release(&labels);
+    return DEBYE_BAD_INPUT;
+}
+
+debye_status species_check_used(const species_book *book, debye_error *error) {
+    for (size_t i = 0; i < book->entry_count; i++)
+        if (!book->entries[i].used)
+            return refuse_unused(book, &book->entries[i], error);
+    bool dispersed = false;
+    for (int z = 1; z <= ELEMENT_COUNT; z++)
+        dispersed |= book->dispersion[z].im != 0;
+    if (book->wavelength > 0 && !dispersed)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sanomalous changes nothing: no atom takes its f from the tables of Li to U; "
+                    "remove it",
+                    book->of[ANOMALOUS].where);
+    return DEBYE_OK;
+}
+
+debye_status species_check_range(species_book *book, double least_q, double largest_q,
+                                 const char *where, debye_error *error) {
+    if (book->uses_tables && largest_q > book->checked_q) {
+        const listener nobody = {0};
+        const bool told = book->checked_q > 4 * M_PI * ELECTRON_MOST_S;
+        TRY(radiation_check_range(book->kind, largest_q, where, told ? &nobody : book->caller,
+                                  error));
+        book->checked_q = largest_q;
+    }
+    for (size_t i = 0; i < book->entry_count; i++) {
+        const species_entry *entry = &book->entries[i];
+        if (!entry->used || entry->own.form != FORM_CURVE)
+            continue;
+        const double first = entry->own.q[0], last = entry->own.q[entry->own.rows - 1];
+        const double rounding = 1e-9 * last;
+        if (least_q < first - rounding || largest_q > last + rounding)
+            return FAIL(error, DEBYE_BAD_INPUT,
+                        "%s: the run needs f from q = %g to %g 1/A, and the table of '%s', %s, "
+                        "goes from %g to %g 1/A; extend it, or narrow the axis",
+                        where, least_q, largest_q, entry->of[SPECIES_NAME].text,
+                        entry->of[SPECIES_TABLE].text, first, last);
+    }
+    return DEBYE_OK;
+}
+
+void species_add_header(const species_book *book, text_buffer *out) {
+    if (book->uses_own && !book->uses_tables)
+        text_add(out, "# f as in species, or else 1\n");
+    else
+        text_add(out, "# f %s%s\n",
+                 radiation_source(book->uses_tables ? book->kind : RADIATION_UNIT),
+                 book->uses_own ? ", or as in species" : "");
+    for (int z = 1; z <= ELEMENT_COUNT; z++)
+        if (book->has_dispersion[z])
+            text_add(out, "# f' and f'' of %s: %.6f %.6f\n", element_symbol(z),
+                     book->dispersion[z].re, book->dispersion[z].im);
+}

@@ -29,11 +29,6 @@ bool cell_from_parameters(const double parameters[6], unit_cell *cell) {
     return cell_is_sound(cell);
 }
 
-static void cross(const double a[3], const double b[3], double product[3]) {
-    for (int k = 0; k < 3; k++)
-        product[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
-}
-
 static double signed_volume(const unit_cell *cell) {
     double normal[3];
     cross(cell->edge[1], cell->edge[2], normal);

@@ -20,6 +20,11 @@ static inline double dot(const double a[3], const double b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+static inline void cross(const double a[3], const double b[3], double product[3]) {
+    for (int k = 0; k < 3; k++)
+        product[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
+}
+
 /* From a, b, c and the angles in degrees, with a along x and b in the xy plane. False when they
    make no cell. */
 bool cell_from_parameters(const double parameters[6], unit_cell *cell);

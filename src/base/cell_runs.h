@@ -1,0 +1,46 @@
+/* Which cells of a lattice each of some points is repeated in: one run of cells in each row. The
+   model cuts these from a shape, and the sums count pairs on them. */
+#ifndef DEBYE_BASE_CELL_RUNS_H
+#define DEBYE_BASE_CELL_RUNS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* From cell `first` of a row to the one before `end`. An empty run lies within the row too. */
+typedef struct {
+    int32_t first, end;
+} cell_run;
+
+/* A block of layers of rows of cells. Cell (u, v, w) of it is that many edges from `corner`. */
+typedef struct {
+    int32_t corner[3], extent[3];
+    const cell_run *runs; /* [point][u][v] */
+} cell_runs;
+
+static inline size_t cell_runs_rows(const cell_runs *cut) {
+    return (size_t)cut->extent[0] * (size_t)cut->extent[1];
+}
+
+static inline const cell_run *cell_runs_of(const cell_runs *cut, size_t point) {
+    return cut->runs + point * cell_runs_rows(cut);
+}
+
+/* How many cells a point is in. */
+static inline double cell_runs_count(const cell_runs *cut, size_t point) {
+    const cell_run *runs = cell_runs_of(cut, point);
+    int64_t count = 0;
+    for (size_t row = 0; row < cell_runs_rows(cut); row++)
+        count += runs[row].end - runs[row].first;
+    return (double)count;
+}
+
+/* Where the point at `home` stands in cell w of a row. */
+static inline void cell_runs_place(const cell_runs *cut, const double edge[3][3],
+                                   const double home[3], size_t row, double w, double place[3]) {
+    const size_t u = row / (size_t)cut->extent[1], v = row % (size_t)cut->extent[1];
+    for (int k = 0; k < 3; k++)
+        place[k] = home[k] + (cut->corner[0] + (double)u) * edge[0][k] +
+                   (cut->corner[1] + (double)v) * edge[1][k] + (cut->corner[2] + w) * edge[2][k];
+}
+
+#endif

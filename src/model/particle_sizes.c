@@ -1,0 +1,225 @@
+/* Places the rungs, measures their shells and weighs them. A place is a logarithm of a diameter. */
+#include "model/particle_sizes.h"
+
+#include <math.h>
+
+#include "base/error.h"
+
+/* In standard deviations: how far the rungs go from the median, and from the peak of the diameter's
+   power that the intensity grows as. Beyond the second lies 0.05 % of the intensity. */
+static const double plain_reach = 4, weighted_reach = 3.3;
+/* Gaps between rungs are powers of two. These bound them where the weight is. */
+static const double finest_gap = 0x1p-9, widest_gap = 0x1p-6, gap_per_width = 0.1;
+/* And this where it is not. */
+static const double tail_gap = 0x1p-3;
+/* The finest gap serves up to this many atoms. The roughness of a larger surface matters less. */
+static const double rough_atoms = 3e3;
+/* A narrower distribution is taken to be this wide. */
+static const double least_width = 1e-9;
+
+typedef struct {
+    double median, width; /* of the places, by number */
+    double peak, top;     /* of the intensity, at its farthest; and of the ladder */
+    double density;       /* atoms at a diameter of 1 */
+} normal_law;
+
+static normal_law law_of(const size_distribution *sizes) {
+    const double width = fmax(sqrt(log1p(pow(sizes->sd / sizes->mean, 2))), least_width);
+    const double stated = log(sizes->mean) - width * width / 2;
+    normal_law law = {.median = stated - (sizes->by_volume ? 3 * width * width : 0),
+                      .width = width};
+    /* A Bragg peak grows as D^4, and the forward peak, while q D is small, as D^6. */
+    for (int power = 4; power <= 6; power += 2) {
+        law.peak = law.median + power * width * width;
+        law.top = fmax(law.median + plain_reach * width, law.peak + weighted_reach * width);
+        if (sizes->least_q * exp(law.top) > 20)
+            break;
+    }
+    return law;
+}
+
+double sizes_largest(const size_distribution *sizes) {
+    const normal_law law = law_of(sizes);
+    return sizes->sd > 0 ? exp(law.top + fmin(widest_gap, law.width)) : sizes->mean;
+}
+
+static debye_status add_rung(size_ladder *ladder, double place, debye_error *error) {
+    size_t at = ladder->count;
+    while (at > 0 && ladder->rungs[at - 1].place > place)
+        at--;
+    if (at > 0 && ladder->rungs[at - 1].place == place)
+        return DEBYE_OK;
+    if (!POOL_GROW(&ladder->memory, ladder->rungs, ladder->count, ladder->capacity))
+        return OUT_OF_MEMORY(error);
+    memmove(&ladder->rungs[at + 1], &ladder->rungs[at],
+            (ladder->count++ - at) * sizeof *ladder->rungs);
+    ladder->rungs[at] = (size_rung){.place = place, .below = NAN};
+    return DEBYE_OK;
+}
+
+/* The error of a gap goes as its square times the weight there. */
+static double gap_allowed(const normal_law *law, double from, double to) {
+    const double bulk = law->median + 2 * law->width * law->width;
+    const double z = fmax(fmax(bulk - to, from - law->peak), 0) / law->width;
+    const double by_roughness = finest_gap * fmax(cbrt(law->density / rough_atoms) * exp(from), 1);
+    const double gap = fmin(fmin(by_roughness, widest_gap), gap_per_width * law->width);
+    return to > law->top ? fmin(widest_gap, law->width) : gap * exp(z * z / 4);
+}
+
+static debye_status divide_gap(size_ladder *ladder, const normal_law *law, double from, double to,
+                               debye_error *error) {
+    if (from >= law->top)
+        return DEBYE_OK;
+    if (to - from <= gap_allowed(law, from, to))
+        return add_rung(ladder, to, error);
+    TRY(divide_gap(ladder, law, from, (from + to) / 2, error));
+    return divide_gap(ladder, law, (from + to) / 2, to, error);
+}
+
+/* The run of a smaller cut in a row of a larger, in the larger's numbers. */
+static cell_run run_within(const cell_runs *inner, const cell_runs *outer, size_t atom,
+                           size_t row) {
+    const int32_t u =
+        (int32_t)(row / (size_t)outer->extent[1]) + outer->corner[0] - inner->corner[0];
+    const int32_t v =
+        (int32_t)(row % (size_t)outer->extent[1]) + outer->corner[1] - inner->corner[1];
+    if (u < 0 || u >= inner->extent[0] || v < 0 || v >= inner->extent[1])
+        return (cell_run){0};
+    const cell_run run =
+        cell_runs_of(inner, atom)[(size_t)u * (size_t)inner->extent[1] + (size_t)v];
+    const int32_t shift = inner->corner[2] - outer->corner[2];
+    return (cell_run){run.first + shift, run.end + shift};
+}
+
+static void measure_shell(const particle *self, const cell_runs *inner, const cell_runs *outer,
+                          size_rung *rung) {
+    const structure *cell = &self->cell;
+    double count = 0, sum = 0, squares = 0;
+    const cell_run *run = outer->runs;
+    for (size_t atom = 0; atom < cell->count; atom++) {
+        for (size_t row = 0; row < cell_runs_rows(outer); row++, run++) {
+            const cell_run had = run_within(inner, outer, atom, row);
+            for (int32_t w = run->first; w < run->end; w++) {
+                if (w >= had.first && w < had.end) {
+                    w = had.end - 1;
+                    continue;
+                }
+                double place[3];
+                cell_runs_place(outer, cell->cell.edge, &cell->xyz[3 * atom], row, w, place);
+                const double entry = log(shape_entry(&self->shape, place));
+                const double depth = fmin(fmax(entry, rung->below) - rung->place, 0);
+                count++;
+                sum += depth;
+                squares += depth * depth;
+            }
+        }
+    }
+    rung->added = count;
+    rung->centre = rung->place + sum / fmax(count, 1);
+    rung->spread = sqrt(fmax(squares * count - sum * sum, 0)) / fmax(count, 1);
+}
+
+/* Measures the shells that are new or have been divided. The first rung's atoms are always there.
+ */
+static debye_status measure_shells(size_ladder *ladder, const particle *self, pool memory[2],
+                                   debye_error *error) {
+    cell_runs cuts[2] = {0};
+    bool has_inner = false;
+    for (size_t n = 0; n < ladder->count; n++) {
+        size_rung *rung = &ladder->rungs[n];
+        const double below = n ? rung[-1].place : -INFINITY;
+        const bool is_stale = rung->below != below;
+        for (size_t m = has_inner || n == 0 ? n : n - 1; is_stale && m <= n; m++) {
+            pool_release(&memory[m % 2]);
+            TRY(particle_cut(self, exp(ladder->rungs[m].place), &memory[m % 2], &cuts[m % 2],
+                             error));
+        }
+        has_inner = is_stale;
+        if (is_stale)
+            *rung = (size_rung){.place = rung->place, .below = below, .centre = -INFINITY};
+        if (is_stale && n > 0)
+            measure_shell(self, &cuts[(n - 1) % 2], &cuts[n % 2], rung);
+        for (size_t atom = 0; is_stale && n == 0 && atom < self->cell.count; atom++)
+            rung->added += cell_runs_count(&cuts[0], atom);
+        rung->atoms = (n ? rung[-1].atoms : 0) + rung->added;
+        rung->weight = 0;
+    }
+    return DEBYE_OK;
+}
+
+static debye_status measure(size_ladder *ladder, const particle *self, debye_error *error) {
+    pool memory[2] = {0};
+    const debye_status status = measure_shells(ladder, self, memory, error);
+    pool_release(&memory[0]);
+    pool_release(&memory[1]);
+    return status;
+}
+
+/* The share of the particles that are larger than a place. */
+static double share_above(const normal_law *law, double place) {
+    return erfc((place - law->median) / law->width * M_SQRT1_2) / 2;
+}
+
+debye_status ladder_weigh_sizes(size_ladder *ladder, const particle *self,
+                                const size_distribution *sizes, debye_error *error) {
+    normal_law law = law_of(sizes);
+    law.density = particle_rough_count(self, sizes->mean) / pow(sizes->mean, 3);
+    const double gap = fmin(tail_gap, exp2(floor(log2(law.width))));
+    const double first = floor((law.median - plain_reach * law.width) / gap);
+    TRY(add_rung(ladder, first * gap, error));
+    for (int n = 0; (first + n) * gap < law.top; n++)
+        TRY(divide_gap(ladder, &law, (first + n) * gap, (first + n + 1) * gap, error));
+    TRY(measure(ladder, self, error));
+    double larger = 0;
+    for (size_rung *rung = ladder->rungs + ladder->count; rung-- > ladder->rungs;) {
+        if (rung->added == 0)
+            continue;
+        const double chance = (share_above(&law, rung->centre - rung->spread) +
+                               share_above(&law, rung->centre + rung->spread)) /
+                              2;
+        rung->weight = fmax(chance - larger, 0);
+        larger += rung->weight;
+    }
+    return DEBYE_OK;
+}
+
+/* Finds the two particles whose middles are on either side of a place, if the rungs within `reach`
+   of it settle that. */
+static bool weigh_between(size_ladder *ladder, double place, double reach) {
+    size_rung *last = NULL, *lower = NULL;
+    double lower_middle = 0;
+    for (size_rung *rung = ladder->rungs; rung < ladder->rungs + ladder->count; rung++) {
+        if (rung->added == 0 || rung->below < place - reach || rung->place > place + reach)
+            continue;
+        const double middle = last ? (last->centre + rung->centre) / 2 : -INFINITY;
+        if (middle > place && !lower)
+            return false;
+        if (middle > place) {
+            last->weight = (place - lower_middle) / (middle - lower_middle);
+            lower->weight = 1 - last->weight;
+            return true;
+        }
+        lower = last;
+        lower_middle = middle;
+        last = rung;
+    }
+    return false;
+}
+
+debye_status ladder_weigh_diameter(size_ladder *ladder, const particle *self, double diameter,
+                                   debye_error *error) {
+    const double place = log(diameter), nearest = rint(place / finest_gap);
+    for (int reach = 4; reach * finest_gap <= 1; reach *= 2) {
+        for (int n = -reach; n <= reach; n++)
+            TRY(add_rung(ladder, (nearest + n) * finest_gap, error));
+        TRY(measure(ladder, self, error));
+        if (weigh_between(ladder, place, reach * finest_gap))
+            return DEBYE_OK;
+    }
+    /* Among the first few atoms there is nothing smaller to start from. */
+    size_rung *rung = ladder->rungs;
+    while (rung->place < place)
+        rung++;
+    rung->weight = rung->atoms > 0;
+    return DEBYE_OK;
+}

@@ -1,0 +1,49 @@
+/* A distribution of sizes, as weights on a ladder of nested particles.
+
+   A particle changes only when its surface passes atoms, so the mean over sizes is a sum over those
+   steps. The atoms that enter between two rungs are a shell, and share the mean of their chances of
+   being there. That is exact where a shell is one step, and keeps the mean number of atoms exact
+   where it is many. */
+#ifndef DEBYE_MODEL_PARTICLE_SIZES_H
+#define DEBYE_MODEL_PARTICLE_SIZES_H
+
+#include "model/particle.h"
+
+/* Log-normal diameters, with their own mean and standard deviation. */
+typedef struct {
+    double mean, sd;
+    bool by_volume; /* those two describe the fractions of the volume, and not of the number */
+    double least_q; /* that the pattern is wanted at: at small q the largest particles count more */
+} size_distribution;
+
+typedef struct {
+    double place;          /* the logarithm of the diameter */
+    double below;          /* the place of the rung from which its shell was measured, or NAN */
+    double added;          /* atoms in the shell */
+    double centre, spread; /* the mean and deviation of the places where they enter */
+    double atoms;          /* in the particle: two rungs with the same number are one particle */
+    double weight;         /* its share of the particles; 0 for most rungs that add no atom */
+} size_rung;
+
+/* A zeroed ladder is empty. Rungs stand on one grid that halves as needed and are never taken away,
+   so a ladder that is weighed again keeps its particles, and its weights move smoothly. */
+typedef struct {
+    size_t count, capacity;
+    size_rung *rungs; /* ascending */
+    pool memory;
+} size_ladder;
+
+/* The diameter of the largest particle that a distribution needs. */
+double sizes_largest(const size_distribution *sizes);
+
+/* Adds the rungs that a distribution with sd > 0 needs, and weighs them all. What the weights lack
+   of 1 is the share of particles with no atom. */
+debye_status ladder_weigh_sizes(size_ladder *ladder, const particle *self,
+                                const size_distribution *sizes, debye_error *error);
+
+/* The same for one diameter, made continuous for a fit. Each particle stands at the middle of the
+   diameters that give it, and between two such the weights change linearly. */
+debye_status ladder_weigh_diameter(size_ladder *ladder, const particle *self, double diameter,
+                                   debye_error *error);
+
+#endif

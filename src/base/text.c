@@ -105,6 +105,18 @@ void text_add_quoted(text_buffer *buffer, const char *string) {
     text_add(buffer, "\"");
 }
 
+void text_add_markup(text_buffer *buffer, const char *string) {
+    for (const unsigned char *at = (const unsigned char *)string; *at;) {
+        const unsigned code = take_character(&at);
+        if (code < ' ' || code == 0xFFFE || code == 0xFFFF) /* XML has no way to write these */
+            text_add(buffer, "?");
+        else if (code < 0x7F && !strchr("&<>\"", (int)code))
+            text_add(buffer, "%c", (char)code);
+        else
+            text_add(buffer, "&#x%X;", code);
+    }
+}
+
 void text_add_number(text_buffer *buffer, double number) {
     if (!isfinite(number)) {
         text_add(buffer, "null");

@@ -22,6 +22,9 @@ void text_add_span(text_buffer *buffer, span piece);
 /* Adds a JSON string in ASCII alone, so that no name can break a line or a decoder. */
 void text_add_quoted(text_buffer *buffer, const char *string);
 
+/* Adds the string as the text of an XML element, also in ASCII alone. */
+void text_add_markup(text_buffer *buffer, const char *string);
+
 /* Adds the number with no more digits than it takes to read it back; null when not finite. */
 void text_add_number(text_buffer *buffer, double number);
 

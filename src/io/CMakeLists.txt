@@ -1,6 +1,6 @@
 # The readers and writers. cmake/formats.cmake adds gemmi and chemfiles.
 target_sources(libdebye PRIVATE
-  lines.c output.c path.c spool.c table.c curve.c plot.c plot_scale.c plot_trace.c
+  lines.c output.c path.c spool.c table.c curve.c particle_file.c plot.c plot_scale.c plot_trace.c
   reader.c format.c rows.c preamble.c points.c xyz.c xyz_comment.c
   pdb.c gro.c psf.c lammps_data.c lammps_dump.c vasp.c
   cif.c cif_crystal.c cif_items.c cif_symmetry.c mmcif.c mmcif_assembly.c

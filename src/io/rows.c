@@ -107,6 +107,12 @@ void row_note_column(row_columns *columns, span name, size_t index) {
         columns->has_biso = true;
         columns->biso = index;
         columns->to_biso = span_is(name, "uiso") ? B_PER_U : 1;
+    } else if (span_is(name, "shared_site")) {
+        columns->has_site = true;
+        columns->site = index;
+    } else if (span_is(name, "alternative")) {
+        columns->has_alternative = true;
+        columns->alternative = index;
     }
 }
 

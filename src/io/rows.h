@@ -17,9 +17,9 @@ typedef struct {
 /* Where things stand in a row, from 0. */
 typedef struct {
     bool declared; /* by the file, and not just by custom */
-    bool has_label, has_occupancy, has_biso, has_selected;
+    bool has_label, has_occupancy, has_biso, has_selected, has_site, has_alternative;
     bool labels_are_types;
-    size_t label, position, occupancy, biso, selected;
+    size_t label, position, occupancy, biso, selected, site, alternative;
     double to_biso; /* the factor that makes B of that column */
     size_t count;   /* that a row must have */
 } row_columns;
@@ -39,7 +39,8 @@ void row_split(span line, row *fields);
 /* Splits a line at white space alone. */
 void row_split_words(span line, row *fields);
 
-/* Notes in `columns` that the one at `index` holds occupancies, B or U, if `name` says so. */
+/* Notes in `columns` that the one at `index` holds occupancies, B, U or shared sites, if `name`
+ * says so. */
 void row_note_column(row_columns *columns, span name, size_t index);
 
 /* The next row that has any fields. At the end of the file it has none. */

@@ -129,6 +129,24 @@ static debye_status refuse_row(const xyz_frame *frame, const row *fields, debye_
                     lines->unterminated ? "; the file seems cut short" : "");
 }
 
+static debye_status read_shared_site(const xyz_frame *frame, const row *fields, atom_detail *detail,
+                                     debye_error *error) {
+    size_t site = 0, alternative = 0;
+    if (!frame->columns.has_alternative ||
+        !number_parse_count(fields->field[frame->columns.site], &site) ||
+        !number_parse_count(fields->field[frame->columns.alternative], &alternative) ||
+        site > INT64_MAX || alternative > UINT8_MAX || !site != !alternative)
+        return BAD_LINE(frame->lines, error,
+                        "the columns shared_site and alternative must be 0 and 0, or the site's "
+                        "number and one from 1 to %d",
+                        UINT8_MAX);
+    *detail = (atom_detail){.number = (int32_t)(site & INT32_MAX),
+                            .copy = (uint32_t)(site >> 31),
+                            .conformer = (unsigned char)alternative,
+                            .shares_site = site > 0};
+    return DEBYE_OK;
+}
+
 static debye_status read_atom(xyz_frame *frame, const row *fields, debye_error *error) {
     const line_reader *lines = frame->lines;
     const row_columns *columns = &frame->columns;
@@ -147,7 +165,12 @@ static debye_status read_atom(xyz_frame *frame, const row *fields, debye_error *
             return BAD_LINE(lines, error, "the occupancy is %g; it must be from 0 to 1",
                             atom.occupancy);
     }
-    if (columns->has_biso) {
+    atom_detail detail;
+    if (columns->has_site) {
+        TRY(read_shared_site(frame, fields, &detail, error));
+        atom.detail = &detail;
+    }
+    if (columns->has_biso && !span_is(fields->field[columns->biso], "nan")) {
         TRY(format_number(lines, fields->field[columns->biso], "B or U", &atom.biso, error));
         atom.biso *= columns->to_biso;
     }

@@ -86,11 +86,13 @@ static debye_status read_properties(const line_reader *lines, span value, const 
             columns->selected = columns->count;
             columns->has_selected = true;
         }
-        if (kept && width == 1 && !has_symbol && (symbol || number || numbered)) {
+        const bool stands_over = span_is(name, "scatterer");
+        if (kept && width == 1 &&
+            (stands_over || (!has_symbol && (symbol || number || numbered)))) {
             columns->labels_are_types = numbered;
             columns->label = columns->count;
             columns->has_label = true;
-            has_symbol = symbol;
+            has_symbol = symbol || stands_over;
         } else if (kept && width == 3 && (span_is(name, "pos") || span_is(name, "positions"))) {
             columns->position = columns->count;
             has_position = true;

@@ -132,6 +132,8 @@ static debye_status keep_best(structure *atoms, pool *memory, debye_error *error
         return OUT_OF_MEMORY(error);
     for (size_t start = 0, end = 0; start < all.count; start = end) {
         end = end_of_residue(&all, start);
+        if (all.members[start].detail->shares_site)
+            continue;
         const unsigned char best = best_conformer(atoms, all.members + start, all.members + end);
         for (size_t i = start; i < end; i++) {
             const size_t atom = all.members[i].atom;

@@ -28,9 +28,8 @@ static bool lies_at(const structure *atoms, const unit_cell *reciprocal, size_t 
     return dot(offset, offset) <= within * within;
 }
 
-/* For each atom, the first of itself and its alternatives. */
-static debye_status find_anchors(const structure *atoms, pool *memory, size_t **anchors,
-                                 debye_error *error) {
+debye_status cell_find_anchors(const structure *atoms, pool *memory, size_t **anchors,
+                               debye_error *error) {
     const size_t *pairs = NULL;
     size_t count = 0, *anchor = *anchors = POOL_ARRAY(memory, size_t, atoms->count);
     if (!anchor)
@@ -150,7 +149,7 @@ static debye_status divide_once(structure *atoms, pool *memory, bool *divided, d
                                .dropped = POOL_ARRAY(memory, bool, atoms->count)};
     if (!self.placed || !self.image || !self.dropped)
         return OUT_OF_MEMORY(error);
-    TRY(find_anchors(atoms, memory, &self.anchor, error));
+    TRY(cell_find_anchors(atoms, memory, &self.anchor, error));
     /* Only a crystal's alternatives are sure to share a position, and so to move together. */
     for (size_t i = 0; !atoms->is_crystal && i < atoms->count; i++)
         if (self.anchor[i] != i)
@@ -233,7 +232,7 @@ void cell_shorten(unit_cell *cell, vector_size size, const void *context) {
 debye_status cell_gather_atoms(structure *cell, debye_error *error) {
     pool scratch = {0};
     size_t *anchor = NULL;
-    const debye_status status = find_anchors(cell, &scratch, &anchor, error);
+    const debye_status status = cell_find_anchors(cell, &scratch, &anchor, error);
     const unit_cell reciprocal = cell_reciprocal(&cell->cell);
     /* Backwards, so that an anchor moves last. */
     for (size_t i = cell->count; status == DEBYE_OK && i-- > 0;) {

@@ -16,6 +16,10 @@ typedef double (*vector_size)(const double vector[3], const void *context);
    the same lattice. */
 void cell_shorten(unit_cell *cell, vector_size size, const void *context);
 
+/* For each atom, the first of itself and its alternatives. */
+debye_status cell_find_anchors(const structure *atoms, pool *memory, size_t **anchors,
+                               debye_error *error);
+
 /* Moves each atom by whole edges to within half an edge of the origin. Alternatives go together. */
 debye_status cell_gather_atoms(structure *cell, debye_error *error);
 

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t copy; /* the step of the assembly that made the atom */
     char insertion;
     unsigned char conformer; /* 0 for an atom that is there in all */
+    bool shares_site;        /* its conformers are a crystal's, and none is to be left out */
 } atom_detail;
 
 /* Fills a name of a zeroed detail with as much of the text as fits. */

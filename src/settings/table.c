@@ -10,6 +10,9 @@
 #define UP_TO(limit) .kind = KIND_REAL, .most = (limit)
 #define SIGNED(limit) UP_TO(limit), .least = -(limit)
 
+#define PARTICLE_LENGTHS .least = 1e-3, .most = LARGEST_COORDINATE
+#define CELL_INDICES .kind = KIND_REALS, .least = -1e3, .most = 1e3
+
 #define MOST_FRAMES 1e15
 #define MOST_F 1e30
 
@@ -76,6 +79,41 @@ const setting_rule setting_rules[SETTING_COUNT] = {
     [STRUCTURE_UNWRAP] = {.about = {"structure.unwrap", "false", "join what the box has split"},
                           .kind = KIND_FLAG,
                           .words = WORDS("false", "true")},
+    [PARTICLE_SHAPE] = {.about = {"particle.shape", NULL,
+                                  "sphere, ellipsoid, box, cylinder, prism or facets"},
+                        .kind = KIND_WORD,
+                        .words =
+                            WORDS("sphere", "ellipsoid", "box", "cylinder", "prism", "facets")},
+    [PARTICLE_DIAMETER] = {.about = {"particle.diameter", NULL, "the width, in angstrom"},
+                           .kind = KIND_REAL,
+                           PARTICLE_LENGTHS},
+    [PARTICLE_SIZE] = {.about = {"particle.size", NULL, "the widths along x, y and z"},
+                       .kind = KIND_REALS,
+                       PARTICLE_LENGTHS},
+    [PARTICLE_LENGTH] = {.about = {"particle.length", NULL, "along the axis, in angstrom"},
+                         .kind = KIND_REAL,
+                         PARTICLE_LENGTHS},
+    [PARTICLE_AXIS] = {.about = {"particle.axis", NULL, "u, v and w; along c unless set"},
+                       CELL_INDICES},
+    [PARTICLE_PLANES] = {.about = {"particle.planes", NULL,
+                                   "a list of entries with hkl and distance"},
+                         .kind = KIND_ENTRIES},
+    [PLANES_HKL] = {.about = {"particle.planes.hkl", NULL, "a facet's Miller indices"},
+                    CELL_INDICES},
+    [PLANES_DISTANCE] = {.about = {"particle.planes.distance", NULL,
+                                   "from the centre, in angstrom"},
+                         .kind = KIND_REAL,
+                         PARTICLE_LENGTHS},
+    [PARTICLE_CENTRE] = {.about = {"particle.centre", NULL, "in fractions of the cell's edges"},
+                         CELL_INDICES},
+    [SIZES_MEAN] = {.about = {"particle.sizes.mean", NULL, "of log-normal diameters"},
+                    .kind = KIND_REAL,
+                    PARTICLE_LENGTHS},
+    [SIZES_SD] = {.about = {"particle.sizes.sd", NULL, "their standard deviation"},
+                  UP_TO(LARGEST_COORDINATE)},
+    [SIZES_WEIGHT] = {.about = {"particle.sizes.weight", NULL, "by number, unless this is volume"},
+                      .kind = KIND_WORD,
+                      .words = WORDS("number", "volume")},
     [RADIATION] = {.about = {"radiation", "xray", "xray, neutron, electron or unit"},
                    .kind = KIND_WORD,
                    .more_words = radiation_name},
@@ -150,6 +188,8 @@ const setting_rule setting_rules[SETTING_COUNT] = {
     [OUTPUT_FRAMES] = {.about = {"output.frames", "mean", "mean or each, of frames and files"},
                        .kind = KIND_WORD,
                        .words = WORDS("mean", "each")},
+    [OUTPUT_PARTICLE] = {.about = {"output.particle", NULL, "the file for the atoms that were cut"},
+                         .kind = KIND_OUTPUT},
     [OUTPUT_REPORT] = {.about = {"output.report", NULL, "the file for the report, in JSON"},
                        .kind = KIND_OUTPUT},
     [FIT_DATA] = {.about = {"fit.data", NULL, "a measured curve, for --describe"},

@@ -1,0 +1,14 @@
+/* Writes the atoms of a particle as extended XYZ, which reads back as the same sample. */
+#ifndef DEBYE_IO_PARTICLE_FILE_H
+#define DEBYE_IO_PARTICLE_FILE_H
+
+#include "base/listener.h"
+#include "io/output.h"
+#include "model/particle.h"
+
+/* Every length is multiplied by `stretch`. */
+debye_status particle_write(const particle *self, const cell_runs *cut, double stretch,
+                            const listener *caller, output_file *file, text_buffer *buffer,
+                            debye_error *error);
+
+#endif

@@ -126,7 +126,7 @@ static void open_frame(const plot_scale *x, const plot_scale *y, const char *y_l
 
 /* Starts a path in the style of a column of the table, or, for column 0, of the data. */
 static void open_path(const plot_panel *panel, size_t column, text_buffer *out) {
-    const size_t style = column - 1 + (column == 1 && panel->measured.rows ? 3 : 0);
+    const size_t style = column - 1 + (panel->measured.rows ? 3 : 0);
     if (column == 0)
         text_add(out, "<path stroke=\"" DATA_INK "\" stroke-width=\"5\"");
     else
@@ -190,7 +190,7 @@ static double legend_width(const plot_panel *panel) {
                                                                : letters;
     if (panel->table.columns <= 2 && !panel->measured.rows)
         return 0;
-    return LEGEND_KEY + LETTER_WIDTH * fmin((double)letters, MOST_LEGEND_LETTERS);
+    return LEGEND_KEY + LETTER_WIDTH * (1 + fmin((double)letters, MOST_LEGEND_LETTERS));
 }
 
 static void add_legend(const plot_panel *panel, rectangle area, text_buffer *out) {
@@ -277,14 +277,20 @@ void plot_draw(const char *title, const plot_panel *panels, size_t count, text_b
         PAGE_WIDTH, height, PAGE_WIDTH, height);
     if (title)
         add_label(PAGE_WIDTH / 2.0, 38, " text-anchor=\"middle\" font-size=\"26\"", title, out);
-    margins room = {0};
+    /* The panels that share an edge of their cells share that edge of their axes. */
+    margins room[2] = {{0}};
     for (size_t i = 0; i < count; i++) {
+        const rectangle cell = cell_of(i, count, top, &height);
         plot_scale x;
-        const plot_scale y = vertical_scale(&panels[i], cell_of(i, count, top, &height), &x);
-        room.left = fmax(room.left, 62 + widest_label(&y));
-        room.right = fmax(room.right, fmax(36, legend_width(&panels[i])));
+        const plot_scale y = vertical_scale(&panels[i], cell, &x);
+        double *left = &room[cell.left > 0].left, *right = &room[cell.right == PAGE_WIDTH].right;
+        *left = fmax(*left, 62 + widest_label(&y));
+        *right = fmax(*right, fmax(36, legend_width(&panels[i])));
     }
-    for (size_t i = 0; i < count; i++)
-        add_panel(&panels[i], cell_of(i, count, top, &height), room, out);
+    for (size_t i = 0; i < count; i++) {
+        const rectangle cell = cell_of(i, count, top, &height);
+        add_panel(&panels[i], cell,
+                  (margins){room[cell.left > 0].left, room[cell.right == PAGE_WIDTH].right}, out);
+    }
     text_add(out, "</svg>\n");
 }

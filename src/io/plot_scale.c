@@ -2,6 +2,7 @@
 #include "io/plot_scale.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define MINUS "&#x2212;"
 
@@ -82,6 +83,15 @@ double scale_place(const plot_scale *scale, double value) {
     return scale->from + fmax(-10, fmin(share, 10)) * (scale->to - scale->from);
 }
 
+/* As characters of their own, because converters misplace a raised tspan in anchored text. */
+static void add_raised(int number, text_buffer *out) {
+    static const unsigned digits[] = {0x2070, 0xB9,   0xB2,   0xB3,   0x2074,
+                                      0x2075, 0x2076, 0x2077, 0x2078, 0x2079};
+    for (int place = 100; place > 0; place /= 10)
+        if (number >= place)
+            text_add(out, "&#x%X;", digits[number / place % 10]);
+}
+
 double scale_add_label(const plot_scale *scale, double value, text_buffer *out) {
     int exponent = value == 0 ? 0 : scale->exponent, decimals = value == 0 ? 0 : scale->decimals;
     const bool by_decades = scale->log && scale->most > 5 * scale->least;
@@ -99,7 +109,7 @@ double scale_add_label(const plot_scale *scale, double value, text_buffer *out) 
     const double width = (double)(out->length - start) + (value < 0);
     if (exponent == 0)
         return width;
-    text_add(out, "%s10<tspan dy=\"-9\" font-size=\"15\">%s%.0f</tspan>",
-             bare_power ? "" : "&#xD7;", exponent < 0 ? MINUS : "", fabs((double)exponent));
+    text_add(out, "%s10%s", bare_power ? "" : "&#xD7;", exponent < 0 ? "&#x207B;" : "");
+    add_raised(abs(exponent), out);
     return width + (bare_power ? 3.5 : 4.5) + (exponent < 0 ? 0.7 : 0);
 }

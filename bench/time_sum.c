@@ -31,6 +31,8 @@ static setting settings[] = {
     {"q_max", "30", true},
     {"q_count", "600", true},
     {"uneven", "0", true},
+    {"cutoff", "0", true},
+    {"sharp", "0", true},
     /* Without exact counts: `direct` or `histogram` at truth_tolerance, or `none` even with them.
      */
     {"truth", "direct", true},
@@ -92,6 +94,8 @@ static model_system make_system(void) {
         .channels = (int)number("channels"),
         .q_max = number("q_max"),
         .q_count = (size_t)number("q_count"),
+        .cutoff = number("cutoff"),
+        .sharp = number("sharp") != 0,
         .uneven = number("uneven") != 0,
     });
 }

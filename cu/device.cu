@@ -83,9 +83,12 @@ debye_status gpu_open(const gpu_description *gpu, const tiling *tiled, size_t wo
         self->tiled.points = nullptr;
         self->tiled.tiles = nullptr;
         self->tiled.blocks = nullptr;
+        self->tiled.listed = nullptr;
         TRY(upload(tiled->points, tiled->point_count, &self->tiled.points, error));
         TRY(upload(tiled->tiles, tiled->tile_count, &self->tiled.tiles, error));
         TRY(upload(tiled->blocks, tiled->block_count, &self->tiled.blocks, error));
+        if (tiled->listed)
+            TRY(upload(tiled->listed, tiled->units, &self->tiled.listed, error));
     }
     CUDA_TRY(cudaMalloc(&self->words, words * sizeof(wide)), "finding memory for the sums");
     CUDA_TRY(cudaMemset(self->words, 0, words * sizeof(wide)), "clearing the sums");
@@ -116,8 +119,8 @@ void gpu_close(gpu_pass *pass) {
     /* The sums have been collected or the pass has failed; either way an error here adds nothing.
      */
     gpu_fourier_close(pass->fourier);
-    const void *blocks[] = {pass->tiled.points, pass->tiled.tiles, pass->tiled.blocks, pass->words,
-                            pass->scratch};
+    const void *blocks[] = {pass->tiled.points, pass->tiled.tiles, pass->tiled.blocks,
+                            pass->tiled.listed, pass->words,       pass->scratch};
     for (const void *block : blocks)
         (void)cudaFree(const_cast<void *>(block));
     (void)cudaGetLastError();

@@ -35,7 +35,8 @@ struct frame {
     __device__ frame(const tile &row, const tile &column, uint64_t number, double q_max,
                      bool single) {
         const uint64_t key = scramble(number);
-        const tile_reach reach = tiles_reach(&row, &column);
+        const double unshifted[3] = {0, 0, 0};
+        const tile_reach reach = tiles_reach(&row, &column, unshifted);
         const bool apart =
             single && reach.least > 0.25 * (reach.most - reach.least) && reach.least * q_max > 1;
         unit = (1 + scramble_real(key)) / q_max;

@@ -6,7 +6,7 @@
 #define DEBYE_CU_DIRECT_TERMS_CUH
 
 #include "device.cuh"
-#include "sum/series.h"
+#include "sum/taylor.h"
 
 template <typename Real>
 struct phase {

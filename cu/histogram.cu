@@ -8,7 +8,8 @@ struct histogram_scratch {
     bin_span spans[1];       /* as many as it was allocated for */
 };
 
-template <int Moments>
+/* `Cut` is for units that are listed, and have a cutoff. */
+template <int Moments, bool Cut>
 __global__ void __launch_bounds__(THREADS, 1)
     fill_histogram(tiling tiled, binning bins, unsigned long long *next, uint64_t end,
                    long long cycles, wide *words) {
@@ -26,19 +27,29 @@ __global__ void __launch_bounds__(THREADS, 1)
         const uint64_t unit = state.unit;
         if (unit >= end)
             return;
-        const tile_strip strip = tiling_strip(&tiled, unit);
+        const tile_strip strip = Cut ? listed_strip(&tiled, unit) : tiling_strip(&tiled, unit);
         const uint32_t index = strip_column(&strip, threadIdx.x);
         const tile &column = tiled.tiles[index];
-        const bool listed = threadIdx.x < strip.count;
-        candidate own = {{column.first, column.count, false, index == strip.row},
-                         tiles_reach(&tiled.tiles[strip.row], &column),
-                         false};
+        const tile &row = tiled.tiles[strip.row];
+        const tile_reach reach = tiles_reach(&row, &column, strip.shift);
+        const bool wanted =
+            threadIdx.x < strip.count && (!Cut || reach.least <= tiled.cutoff * (1 + REACH_SLACK));
+        const float most = static_cast<float>(reach.between_centres + row.radius + column.radius);
+        candidate own = {
+            {column.first, column.count, most, false, is_own_tile(&strip, index)}, reach, false};
+        UNROLL
+        for (int k = 0; Cut && k < 3; k++) {
+            if (threadIdx.x == 0) {
+                state.shift[k] = strip.shift[k];
+                state.centre[k] = row.centre[k] - strip.shift[k];
+            }
+        }
         const bool counted = is_counted(&bins, &strip, index, &own.reach);
-        own.waiting = listed && counted;
-        count_strip<Moments>(state, window, tiled, bins, strip, unit, own, words);
-        own.waiting = listed && !counted;
-        measure_strip<Moments>(state, reinterpret_cast<int *>(window), tiled, bins, strip, unit,
-                               own, words);
+        own.waiting = wanted && counted;
+        count_strip<Moments, Cut>(state, window, tiled, bins, strip, unit, own, words);
+        own.waiting = wanted && !counted;
+        measure_strip<Moments, Cut>(state, reinterpret_cast<int *>(window), tiled, bins, strip,
+                                    unit, own, words);
     }
 }
 
@@ -61,13 +72,17 @@ debye_status gpu_histogram(gpu_pass *pass, const binning *bins, uint64_t *next, 
 
     binning on_device = *bins;
     on_device.spans = scratch->spans;
-    static constexpr decltype(&fill_histogram<4>) kernels[] = {
-        fill_histogram<4>, fill_histogram<6>, fill_histogram<8>, fill_histogram<10>,
-        fill_histogram<MOST_MOMENTS>};
+    using kernel = decltype(&fill_histogram<4, false>);
+    static constexpr kernel whole[] = {fill_histogram<4, false>, fill_histogram<6, false>,
+                                       fill_histogram<8, false>, fill_histogram<10, false>,
+                                       fill_histogram<MOST_MOMENTS, false>};
+    static constexpr kernel cut[] = {fill_histogram<4, true>, fill_histogram<8, true>,
+                                     fill_histogram<MOST_MOMENTS, true>};
     const size_t blocks = fewer(static_cast<size_t>(pass->gpu.multiprocessors), end - *next);
     const size_t bytes =
         sizeof(uint32_t) * max(bins->fine_bins, 2 * bins->moments * bins->measured_bins);
-    TRY(launch("starting the histogram", error, kernels[bins->moments / 2 - 2],
+    TRY(launch("starting the histogram", error,
+               pass->tiled.listed ? cut[bins->moments / 4 - 1] : whole[bins->moments / 2 - 2],
                static_cast<unsigned>(blocks), THREADS, bytes, pass->tiled, on_device,
                &scratch->next, end, static_cast<long long>(seconds * pass->gpu.clock),
                pass->words));

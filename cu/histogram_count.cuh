@@ -11,16 +11,36 @@ constexpr uint32_t FLOAT_ONE = 0x3f800000U;
 
 struct count_frame {
     const tile_point *points;
-    const double *centre; /* of the row tile */
+    const double *centre; /* of the row tile, less the columns' shift */
+    uint64_t first_row;   /* point */
+    double cutoff;
     count_window window;
     double scale;
     uint32_t counts; /* the shared address that a rounded place's bits, times 4, are added to */
 };
 
+static __device__ __noinline__ bool settle(const tile_point *row, const tile_point *column,
+                                           const double *shift, double cutoff) {
+    return is_within(row, column, shift, cutoff);
+}
+
+static __device__ __forceinline__ void count_at(uint32_t address) {
+    asm volatile("red.shared.add.u32 [%0], 1;" : : "r"(address));
+}
+
+/* By a predicate: the compiler would make a branch. */
+static __device__ __forceinline__ void count_if_below(uint32_t address, float value, float limit) {
+    asm volatile("{ .reg .pred below; setp.lt.f32 below, %1, %2;"
+                 "  @below red.shared.add.u32 [%0], 1; }"
+                 :
+                 : "r"(address), "f"(value), "f"(limit));
+}
+
 /* A lane takes Each points of a column tile, from `first` on, against some of the row's. */
-template <int Each, count_form Form>
+template <int Each, count_form Form, bool Cut>
 __device__ __forceinline__ void count_points(const block_state &state, const count_frame &frame,
-                                             uint64_t first, int first_row, int end_row) {
+                                             float most, uint64_t first, int first_row,
+                                             int end_row) {
     const float twice_origin = frame.window.start;
     const float origin = twice_origin / 2;
     const double less = Form == BEYOND_ORIGIN ? static_cast<double>(origin) * origin : 0;
@@ -37,8 +57,14 @@ __device__ __forceinline__ void count_points(const block_state &state, const cou
     /* With squares the origin is a whole number of steps, and goes into the address. */
     const uint32_t counts =
         frame.counts - (Form == BY_SQUARES ? 4 * static_cast<uint32_t>(twice_origin) : 0);
+    const double limit = frame.cutoff * frame.scale * frame.cutoff * frame.scale - less;
+    const float inside = static_cast<float>(limit - doubtful_square(most * frame.scale));
+    const float outside = static_cast<float>(limit + doubtful_square(most * frame.scale));
 #pragma unroll 2
     for (int i = first_row; i < end_row; i++) {
+        uint32_t address[Each];
+        float squares[Each];
+        bool in_doubt = false;
         const float4 p = state.row.counted.point[i];
         const uint32_t row_bits = state.row.counted.dither[i];
         UNROLL
@@ -68,27 +94,43 @@ __device__ __forceinline__ void count_points(const block_state &state, const cou
                 if constexpr (Form == BY_DIFFERENCES)
                     place = __fadd_rd(place, -twice_origin);
             }
-            const uint32_t address = 4 * __float_as_uint(__fadd_rd(place, ROUND_FLOAT)) + counts;
-            asm volatile("red.shared.add.u32 [%0], 1;" : : "r"(address));
+            address[k] = 4 * __float_as_uint(__fadd_rd(place, ROUND_FLOAT)) + counts;
+            squares[k] = square;
+            if (!Cut)
+                count_at(address[k]);
+            else
+                count_if_below(address[k], square, inside);
+            in_doubt |= Cut && square >= inside && square < outside;
         }
+        if (!in_doubt)
+            continue;
+        /* A pair is in or out by its true distance, which float seldom leaves in doubt. */
+        UNROLL
+        for (int k = 0; k < Each; k++)
+            if (squares[k] >= inside && squares[k] < outside &&
+                settle(&frame.points[frame.first_row + i],
+                       &frame.points[first + k * WARP + threadIdx.x % WARP], state.shift,
+                       frame.cutoff))
+                count_at(address[k]);
     }
 }
 
-template <count_form Form>
+template <count_form Form, bool Cut>
 __device__ __forceinline__ void count_tile(const block_state &state, const count_frame &frame,
                                            const column_entry &column, int first_row, int end_row) {
     static_assert(TILE_POINTS == 8 * WARP, "a full tile is eight points a lane");
     if (column.count == TILE_POINTS) {
-        count_points<8, Form>(state, frame, column.first, first_row, end_row);
+        count_points<8, Form, Cut>(state, frame, column.most, column.first, first_row, end_row);
         return;
     }
     int done = 0;
     if (column.count >= 4 * WARP) {
-        count_points<4, Form>(state, frame, column.first, first_row, end_row);
+        count_points<4, Form, Cut>(state, frame, column.most, column.first, first_row, end_row);
         done = 4 * WARP;
     }
     for (; done + static_cast<int>(threadIdx.x % WARP) < column.count; done += WARP)
-        count_points<1, Form>(state, frame, column.first + done, first_row, end_row);
+        count_points<1, Form, Cut>(state, frame, column.most, column.first + done, first_row,
+                                   end_row);
     __syncwarp();
 }
 
@@ -136,7 +178,7 @@ __device__ __forceinline__ void fold_window(const binning &bins, const count_win
     }
 }
 
-template <int Moments>
+template <int Moments, bool Cut>
 __device__ __forceinline__ void
 count_strip(block_state &state, uint32_t *counts, const tiling &tiled, const binning &bins,
             const tile_strip &strip, uint64_t unit, candidate own, wide *words) {
@@ -145,10 +187,13 @@ count_strip(block_state &state, uint32_t *counts, const tiling &tiled, const bin
     for (uint32_t number = 0; pick_window(state, own, counted_range(&bins)); number++) {
         count_frame frame;
         frame.points = tiled.points;
-        frame.centre = row.centre;
+        frame.centre = Cut ? state.centre : row.centre;
+        frame.first_row = row.first;
+        frame.cutoff = tiled.cutoff;
         frame.window =
-            count_window_over(&bins, unit, number, window_least(state), window_most(state));
-        const bool by_squares = frame.window.whole && window_most(state) < FAR_STEPS * bins.step;
+            count_window_over(&bins, unit, number, window_least(state), window_most(state, tiled));
+        const bool by_squares =
+            frame.window.whole && window_most(state, tiled) < FAR_STEPS * bins.step;
         frame.scale = 0.5 / frame.window.step;
         /* The dither's 1 comes off here too. */
         frame.counts = static_cast<uint32_t>(__cvta_generic_to_shared(counts)) -
@@ -164,11 +209,11 @@ count_strip(block_state &state, uint32_t *counts, const tiling &tiled, const bin
         __syncthreads();
         share_window(state, row.count, [&](const column_entry &column, int first, int end) {
             if (column.near)
-                count_tile<BY_DIFFERENCES>(state, frame, column, first, end);
+                count_tile<BY_DIFFERENCES, Cut>(state, frame, column, first, end);
             else if (by_squares)
-                count_tile<BY_SQUARES>(state, frame, column, first, end);
+                count_tile<BY_SQUARES, Cut>(state, frame, column, first, end);
             else
-                count_tile<BEYOND_ORIGIN>(state, frame, column, first, end);
+                count_tile<BEYOND_ORIGIN, Cut>(state, frame, column, first, end);
         });
         __syncthreads();
         fold_window<Moments>(bins, frame.window, strip.block->pair, counts, words);

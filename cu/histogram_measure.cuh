@@ -7,7 +7,8 @@
 
 struct measure_frame {
     const tile_point *points;
-    const double *centre; /* of the row tile */
+    const double *centre; /* of the row tile, less the columns' shift */
+    double limit;         /* the cutoff's square, in bin widths */
     double scale;         /* to bin widths */
     int64_t first_bin;
     double one; /* the integer that stands for a moment of 1 */
@@ -15,9 +16,9 @@ struct measure_frame {
     int *low; /* [half][moment][bin]; both halves are signed */
     wide *words;
 
-    __device__ tile_point place(uint64_t index) const {
+    __device__ tile_point place(uint64_t index, const double *from) const {
         const tile_point &p = points[index];
-        return {(p.x - centre[0]) * scale, (p.y - centre[1]) * scale, (p.z - centre[2]) * scale,
+        return {(p.x - from[0]) * scale, (p.y - from[1]) * scale, (p.z - from[2]) * scale,
                 p.weight};
     }
 };
@@ -32,19 +33,21 @@ __device__ __noinline__ void measure_singly(wide *words, double x, double weight
 }
 
 /* With uniform weights, moment 0 is a plain count. */
-template <int Moments, bool Uniform>
+template <int Moments, bool Uniform, bool Cut>
 __device__ __forceinline__ void measure_tile(const block_state &state, const measure_frame &frame,
                                              const binning &bins, const column_entry &column,
                                              int first_row, int end_row) {
     const int size = bins.measured_bins;
-    const double first_bin = static_cast<double>(frame.first_bin);
+    const double first_bin = static_cast<double>(frame.first_bin) + bins.offset;
     for (int j = threadIdx.x % WARP; j < column.count; j += WARP) {
-        const tile_point own = frame.place(column.first + j);
+        const tile_point own = frame.place(column.first + j, frame.centre);
         const int end = column.own ? min(end_row, j) : end_row;
         for (int i = first_row; i < end; i++) {
             const tile_point p = state.row.measured[i];
             const double dx = own.x - p.x, dy = own.y - p.y, dz = own.z - p.z;
             const double square = fma(dx, dx, fma(dy, dy, fma(dz, dz, 1e-30)));
+            if (Cut && square >= frame.limit)
+                continue;
             const double place = fma(square, inverse_root(square), -first_bin);
             const double rounded = place + ROUND_DOUBLE;
             const double whole = rounded - ROUND_DOUBLE;
@@ -102,7 +105,7 @@ __device__ __forceinline__ void empty_window(const measure_frame &frame, const b
     }
 }
 
-template <int Moments>
+template <int Moments, bool Cut>
 __device__ __forceinline__ void measure_strip(block_state &state, int *window, const tiling &tiled,
                                               const binning &bins, const tile_strip &strip,
                                               uint64_t unit, candidate own, wide *words) {
@@ -111,8 +114,9 @@ __device__ __forceinline__ void measure_strip(block_state &state, int *window, c
     for (uint32_t number = 0; pick_window(state, own, measured_range(&bins)); number++) {
         measure_frame frame;
         frame.points = tiled.points;
-        frame.centre = row.centre;
+        frame.centre = Cut ? state.centre : row.centre;
         frame.scale = 1 / bins.width;
+        frame.limit = tiled.cutoff * frame.scale * tiled.cutoff * frame.scale;
         frame.first_bin = static_cast<int64_t>(window_least(state) * frame.scale) - 1;
         /* Drawn at random, so that two windows do not round one distance's moments alike. */
         frame.one = ldexp(1 + scramble_real(scramble(~unit) + number), bins.bits);
@@ -120,15 +124,15 @@ __device__ __forceinline__ void measure_strip(block_state &state, int *window, c
         frame.low = window;
         frame.words = words;
         const double spanned =
-            window_most(state) * frame.scale - static_cast<double>(frame.first_bin);
+            window_most(state, tiled) * frame.scale - static_cast<double>(frame.first_bin);
         if (static_cast<int>(threadIdx.x) < row.count)
-            state.row.measured[threadIdx.x] = frame.place(row.first + threadIdx.x);
+            state.row.measured[threadIdx.x] = frame.place(row.first + threadIdx.x, row.centre);
         __syncthreads();
         share_window(state, row.count, [&](const column_entry &column, int first, int end) {
             if (uniform)
-                measure_tile<Moments, true>(state, frame, bins, column, first, end);
+                measure_tile<Moments, true, Cut>(state, frame, bins, column, first, end);
             else
-                measure_tile<Moments, false>(state, frame, bins, column, first, end);
+                measure_tile<Moments, false, Cut>(state, frame, bins, column, first, end);
         });
         __syncthreads();
         empty_window<Moments>(frame, bins, uniform,

@@ -12,8 +12,9 @@ static_assert(THREADS >= STRIP_TILES && THREADS >= TILE_POINTS, "a thread for ea
 struct column_entry {
     uint64_t first; /* point */
     int count;
-    bool near; /* too close for the far form of the distance */
-    bool own;  /* the row tile itself */
+    float most; /* the furthest that it is from the row tile's centre, and that tile's radius */
+    bool near;  /* too close for the far form of the distance */
+    bool own;   /* the row tile itself */
 };
 
 struct block_state {
@@ -25,6 +26,8 @@ struct block_state {
         alignas(16) tile_point measured[TILE_POINTS];
     } row;
     column_entry columns[STRIP_TILES];
+    /* With a cutoff: the columns' shift, and the row tile's centre less that. */
+    double shift[3], centre[3];
     /* The bits of two distances: doubles that are not negative compare as integers. */
     unsigned long long least, most;
     unsigned long long unit;
@@ -68,8 +71,8 @@ __device__ __forceinline__ double window_least(const block_state &state) {
     return __longlong_as_double(static_cast<long long>(state.least));
 }
 
-__device__ __forceinline__ double window_most(const block_state &state) {
-    return __longlong_as_double(static_cast<long long>(state.most));
+__device__ __forceinline__ double window_most(const block_state &state, const tiling &tiled) {
+    return lesser(__longlong_as_double(static_cast<long long>(state.most)), tiled.cutoff);
 }
 
 /* Gives each warp an equal stretch of the window's (column tile, row point) list, and calls

@@ -1,8 +1,9 @@
 # The planner and the engines.
 target_sources(libdebye PRIVATE
-  combine.c engines.c hardware.c plan.c run.c session.c task.c validate.c
-  entries.c tiler.c reference.c direct.c
-  histogram.c histogram_model.c spans.c transform.c cpu/windows.c
+  engines.c hardware.c plan.c run.c session.c task.c validate.c period.c widths.c
+  combine.c non_pairs.c weigh.c
+  distances.c distribution.c mixture.c series.c spans.c transform.c
+  entries.c images.c tiler.c reference.c direct.c histogram.c histogram_model.c cpu/windows.c
   fourier/blocks.c fourier/engine.c fourier/host.c fourier/kernel.c fourier/model.c fourier/points.c
   fourier/tune.c)
 if(DEBYE_CUDA)

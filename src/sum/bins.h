@@ -1,6 +1,6 @@
 /* The distance distribution that the histogram engine keeps, and how its kernels fill it.
 
-   Bin b is centred on r = b * width and holds the moments sum of w x^n, x = r / width - b. Pairs
+   Bin b holds the moments sum of w x^n, x = r / width - offset - b, for |x| up to a half. Pairs
    get there in one of two ways. Measured pairs add their own moments. Counted pairs are dithered
    and counted in a window of much finer bins, which is then folded into moments. */
 #ifndef DEBYE_SUM_BINS_H
@@ -25,8 +25,10 @@ typedef struct {
 
 typedef struct {
     double width;
+    double offset;         /* at most a half, and 0 unless every pair is measured */
     double step;           /* of the fine bins, at most; 0 when every pair is measured */
     double measure_within; /* tiles whose centres are closer than this are measured */
+    double measure_below;  /* and so are tiles that come closer than this */
     int moments;
     int fine_bins;     /* in a window of counts */
     int measured_bins; /* in a window of moments */
@@ -37,21 +39,15 @@ typedef struct {
 } binning;
 
 /* The span that holds a bin, or else the last one before it, or else the first. */
-EVERYWHERE const bin_span *span_for(const binning *bins, int64_t bin) {
-    uint32_t low = 0;
-    for (uint32_t high = bins->span_count; high - low > 1;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (bins->spans[middle].first <= bin)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &bins->spans[low];
+EVERYWHERE const bin_span *span_for(const bin_span *spans, uint32_t count, int64_t bin) {
+    uint32_t found = 0;
+    LAST_AT_MOST(found, count, spans[middle].first <= bin);
+    return &spans[found];
 }
 
 /* Where in the tally the fields of a bin begin. The bin must lie in a span. */
 EVERYWHERE size_t bin_word(const binning *bins, uint32_t pair, int64_t bin) {
-    const bin_span *span = span_for(bins, bin);
+    const bin_span *span = span_for(bins->spans, bins->span_count, bin);
     const uint64_t slot = pair * bins->slots + span->slot + (uint64_t)(bin - span->first);
     return slot * (size_t)(bins->moments + NOISE_FIELDS);
 }
@@ -75,8 +71,8 @@ EVERYWHERE double measured_range(const binning *bins) {
 EVERYWHERE bool is_counted(const binning *bins, const tile_strip *strip, uint32_t column,
                            const tile_reach *reach) {
     /* Past 2^32 steps, a first guess in float is too far off for one correction. */
-    return strip->block->uniform && column != strip->row &&
-           reach->between_centres >= bins->measure_within &&
+    return strip->block->uniform && !is_own_tile(strip, column) &&
+           reach->between_centres >= bins->measure_within && reach->least >= bins->measure_below &&
            reach->most - reach->least < counted_range(bins) && reach->most < 0x1p32 * bins->step;
 }
 
@@ -117,6 +113,20 @@ EVERYWHERE count_window count_window_over(const binning *bins, uint64_t unit, ui
 /* Where fine bin k is, in bin widths. */
 EVERYWHERE double fine_place(const binning *bins, const count_window *window, int k) {
     return ((double)window->start + k) * window->step / bins->width;
+}
+
+/* A square in float that is this close to the cutoff's is not to be trusted, and the pair is looked
+   at again in double. `apart` is the furthest that a point is from the row tile's centre. */
+EVERYWHERE double doubtful_square(double apart) {
+    return 0x1p-19 * apart * apart;
+}
+
+EVERYWHERE bool is_within(const tile_point *row, const tile_point *column, const double shift[3],
+                          double cutoff) {
+    const double x = column->x + shift[0] - row->x;
+    const double y = column->y + shift[1] - row->y;
+    const double z = column->z + shift[2] - row->z;
+    return x * x + y * y + z * z < cutoff * cutoff;
 }
 
 typedef struct {

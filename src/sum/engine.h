@@ -35,8 +35,9 @@ typedef struct {
     omp_lock_t locks[TALLY_LOCKS];
 } session;
 
-/* For each pair of sets and each q of the task: the sum over unordered pairs of distinct entries,
-   with the weights that engines see, and how far off it may be. All are zeroed beforehand. */
+/* For each pair of sets and each q or shell of the task: the sum over unordered pairs of distinct
+   entries, with the weights that engines see, and how far off it may be. All are zeroed beforehand.
+ */
 typedef struct {
     double *value;
     double *bound;    /* of the errors that may add up */
@@ -52,6 +53,7 @@ typedef struct engine {
     sum_device device;
     double least_seconds; /* for any job: a plan that is quicker need not ask for the cost */
     bool automatic;       /* whether the planner may choose it unasked */
+    unsigned features;    /* that it has */
 
     /* Loads a library that the engine needs. May be NULL. */
     debye_status (*load)(debye_error *error);
@@ -64,6 +66,9 @@ typedef struct engine {
     /* In place of run(), when threads can each take units of their own. They count from 0. */
     void (*run_unit)(session *pass, uint64_t unit, int thread);
     debye_status (*finish)(session *pass, const engine_sums *sums, debye_error *error);
+    /* In place of finish(), when the tally is a distribution of distances: see distances.h. */
+    debye_status (*distribute)(session *pass, pool *memory, sum_distances *distances,
+                               debye_error *error);
 } engine;
 
 /* The engines that are built in, from index 0 until NULL. */

@@ -9,6 +9,7 @@ enum { LEAST_SLICE = 1 << 14 };
 enum { MOST_SAMPLES = 16384 };
 
 typedef struct closeness {
+    double all;    /* the sum of |w w'| */
     double sizes;  /* the sum of |w w'| min(q_max, 1/r) */
     double slopes; /* the sum of slope_squared(q_max, r) */
 } closeness;
@@ -62,16 +63,23 @@ static debye_status sort(const entry_classes *classes, int threads, entry_list *
     return DEBYE_OK;
 }
 
+/* Of a periodic system whose density is even, times 2 for what it may not be. */
+static closeness even_closeness(const task *work, int a, int b) {
+    const double all = work->sets[a].sizes * work->sets[b].sizes / (a == b ? 2 : 1) * work->within;
+    return (closeness){
+        2 * all, 2 * all * lesser(work->q_max, 1.5 / work->cutoff),
+        2 * task_pairs_between(work, a, b) *
+            slope_squared(work->q_max + task_window_frequency(work), work->cutoff / sqrt(3))};
+}
+
 static closeness sample_closeness(const entry_list *list, int a, int b) {
     const task *work = list->work;
-    const double pairs = task_pairs_between(work, a, b);
-    if (pairs == 0)
-        return (closeness){0, 0};
     const size_t left = work->sets[a].count;
     const size_t right = work->sets[b].count;
-    const size_t samples = (size_t)lesser(MOST_SAMPLES, pairs / 64 + 16);
-    /* A sample can miss the closest pairs; with 95 % confidence, no more than 3 in its size. */
-    closeness sum = {3 * work->q_max, 0};
+    const double pairs = (double)left * (a == b ? greater((double)left - 1, 0) / 2 : (double)right);
+    const size_t samples = pairs > 0 ? (size_t)lesser(MOST_SAMPLES, pairs / 64 + 16) : 0;
+    const double q = work->q_max + task_window_frequency(work);
+    closeness sum = {0, 0, 0};
     for (size_t n = 0; n < samples; n++) {
         size_t i = scramble(2 * n) % left;
         size_t j = a == b ? (i + 1 + scramble(2 * n + 1) % (left - 1)) % left
@@ -80,15 +88,29 @@ static closeness sample_closeness(const entry_list *list, int a, int b) {
         j += set_start(list, b);
         const double *p = entry_xyz(list, i);
         const double *s = entry_xyz(list, j);
-        const double r =
-            sqrt(pow(p[0] - s[0], 2) + pow(p[1] - s[1], 2) + pow(p[2] - s[2], 2)) + DBL_MIN;
-        sum.sizes +=
-            fabs(entry_weight(list, a, i) * entry_weight(list, b, j)) * lesser(work->q_max, 1 / r);
-        sum.slopes += slope_squared(work->q_max, r);
+        double offset[3] = {p[0] - s[0], p[1] - s[1], p[2] - s[2]};
+        if (work->periodic)
+            period_wrap(&work->cell, -0.5, offset);
+        const double r = length_of(offset) + DBL_MIN;
+        if (r >= work->cutoff)
+            continue;
+        const double weight = fabs(entry_weight(list, a, i) * entry_weight(list, b, j));
+        sum.all += weight;
+        sum.sizes += weight * lesser(q, 1 / r);
+        sum.slopes += slope_squared(q, r);
     }
-    /* The slopes have a long tail, so their sample is more often low than high. */
-    return (closeness){pairs * sum.sizes / (double)samples,
-                       2 * pairs * sum.slopes / (double)samples};
+    const double each = samples ? pairs / (double)samples : 0;
+    if (work->periodic) {
+        /* The sample is of nearest images alone, and shows a drop in an empty box. */
+        const closeness even = even_closeness(work, a, b);
+        return (closeness){greater(even.all, 2 * each * sum.all),
+                           greater(even.sizes, 2 * each * sum.sizes),
+                           greater(even.slopes, 2 * each * sum.slopes)};
+    }
+    /* A sample can miss the closest pairs; with 95 % confidence, no more than 3 in its size. The
+       slopes have a long tail, so their sample is more often low than high. */
+    return (closeness){work->sets[a].sizes * work->sets[b].sizes / (a == b ? 2 : 1),
+                       each * (sum.sizes + 3 * q), 2 * each * sum.slopes};
 }
 
 debye_status entries_list(session *pass, const entry_classes *classes, entry_list *list,
@@ -112,21 +134,25 @@ debye_status entries_list(session *pass, const entry_classes *classes, entry_lis
 static closeness closeness_of(const task *work, const entry_list *list, int a, int b) {
     if (list)
         return list->closeness[sum_pair_index((size_t)a, (size_t)b)];
+    if (work->periodic)
+        return even_closeness(work, a, b);
     /* In a ball the mean of 1/r is 1.2 / radius, and that of 1/r^2 is (1.5 / radius)^2. */
     const double radius = box_diagonal(&work->bounds) / (2 * sqrt(3));
     const double pairs = task_pairs_between(work, a, b);
-    return (closeness){pairs * (1.2 / radius + 3 * work->q_max / MOST_SAMPLES),
+    return (closeness){work->sets[a].sizes * work->sets[b].sizes / (a == b ? 2 : 1),
+                       pairs * (1.2 / (radius + DBL_MIN) + 3 * work->q_max / MOST_SAMPLES),
                        2 * pairs * slope_squared(work->q_max, radius / 1.5)};
 }
 
 double term_sizes(const task *work, const entry_list *list, int a, int b, double q) {
-    const double all = work->sets[a].sizes * work->sets[b].sizes / (a == b ? 2 : 1);
-    return lesser(all, closeness_of(work, list, a, b).sizes / q);
+    const closeness close = closeness_of(work, list, a, b);
+    return q * close.all > close.sizes ? close.sizes / q : close.all;
 }
 
 double term_slopes(const task *work, const entry_list *list, int a, int b, double q) {
-    return lesser(task_pairs_between(work, a, b) * slope_squared(q, 0),
-                  closeness_of(work, list, a, b).slopes);
+    const closeness close = closeness_of(work, list, a, b);
+    const double pairs = greater(task_pairs_between(work, a, b), work->periodic ? close.all : 0);
+    return lesser(pairs * slope_squared(q, 0), close.slopes);
 }
 
 double all_term_sizes(const task *work, const entry_list *list, double q) {

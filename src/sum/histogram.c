@@ -5,10 +5,16 @@
 #include "gpu.h"
 #include "sum/cpu/windows.h"
 #include "sum/histogram_model.h"
+#include "sum/images.h"
 #include "sum/spans.h"
 #include "sum/transform.h"
 
 _Static_assert(sizeof(histogram_tuning) <= sizeof((sum_tuning *)0)->value, "the tuning must fit");
+
+enum {
+    FEATURES = FEATURE_PERIODIC | FEATURE_SHARP_CUTOFF | FEATURE_WIDTHS | FEATURE_SHELLS |
+               FEATURE_DISTANCES
+};
 
 typedef struct {
     tiler tiles;
@@ -47,8 +53,7 @@ static debye_status start(session *pass, const histogram_device *device, debye_e
     TRY(tiler_start(pass, TILE_POINTS, &self->tiles, error));
     if (pass->tuning->chosen) {
         memcpy(&self->tuning, pass->tuning->value, sizeof self->tuning);
-        /* A plan made for a shorter axis has bins too wide for this one. */
-        pass->tuning->chosen = self->tuning.bins.width * work->q_max <= WIDEST_BIN * (1 + 1e-9);
+        pass->tuning->chosen = histogram_tuning_serves(work, &self->tuning);
     }
     if (!pass->tuning->chosen) {
         self->tuning = histogram_tune(work, &self->tiles, device);
@@ -57,8 +62,9 @@ static debye_status start(session *pass, const histogram_device *device, debye_e
     }
     TRY(tiler_refine(pass, self->tuning.tile_radius, &self->tiles, error));
     /* A small job gets short strips, to have units for every thread. */
-    const size_t tiles = self->tiles.tiled.tile_count;
-    TRY(tiler_number(pass, (uint32_t)fewer(self->tuning.strip, tiles * tiles / 512 + 1),
+    const double rows = self->tiles.first_tile[work->set_count];
+    const double columns = isfinite(work->cutoff) ? 2 * images_expected(work).columns : rows;
+    TRY(tiler_number(pass, (uint32_t)lesser(self->tuning.strip, rows * columns / 512 + 1),
                      &self->tiles, error));
     pass->units = self->tiles.tiled.units;
     self->bins = self->tuning.bins;
@@ -66,10 +72,11 @@ static debye_status start(session *pass, const histogram_device *device, debye_e
     return session_make_tally(pass, tally_words(work, &self->bins), error);
 }
 
-static debye_status finish(session *pass, const engine_sums *sums, debye_error *error) {
+static debye_status distribute(session *pass, pool *memory, sum_distances *distances,
+                               debye_error *error) {
     const histogram *self = pass->state;
-    TRY(transform(pass, pass->work, &self->bins, sums->value, error));
-    histogram_errors(pass, &self->tiles, &self->tuning, &self->bins, sums);
+    TRY(distances_of_tally(pass, &self->bins, memory, distances, error));
+    histogram_errors(pass, &self->tiles, &self->tuning, &self->bins, distances);
     return DEBYE_OK;
 }
 
@@ -83,6 +90,8 @@ static histogram_device cpu_device(const hardware *machine) {
         .count_seconds = kernels->count_seconds,
         .measure_seconds = kernels->measure_seconds,
         .moment_seconds = kernels->measure_seconds / 12,
+        .reject_seconds = kernels->count_seconds / 2,
+        .reject_sides = 0.72,
         .window_seconds = 2e-9,
     };
 }
@@ -90,10 +99,11 @@ static histogram_device cpu_device(const hardware *machine) {
 static engine_cost cpu_cost(const task *work, const hardware *machine) {
     histogram_device device = cpu_device(machine);
     const double tiles = (double)work->entries / TILE_POINTS + work->set_count;
-    const double busy = lesser(machine->threads, tiles * tiles / 2);
+    const double busy = lesser(machine->threads, tiles * tiles / 2 + work->point_pairs / 1e6);
     device.count_seconds /= busy;
     device.measure_seconds /= busy;
     device.moment_seconds /= busy;
+    device.reject_seconds /= busy;
     device.window_seconds /= busy;
     engine_cost cost = cost_on(work, machine, &device);
     /* Only the part of its windows that a thread uses is ever given pages. */
@@ -120,39 +130,42 @@ const engine histogram_cpu_engine = {
     .name = "histogram",
     .device = SUM_DEVICE_CPU,
     .automatic = true,
+    .features = FEATURES,
     .cost = cpu_cost,
     .start = cpu_start,
     .run_unit = cpu_unit,
-    .finish = finish,
+    .distribute = distribute,
 };
 
 #ifdef DEBYE_CUDA
 
-static histogram_device gpu_device(const hardware *machine) {
+static histogram_device gpu_device(const task *work, const hardware *machine) {
     const gpu_description *gpu = &machine->gpu;
     const size_t bytes = gpu_window_bytes(gpu);
     const double operation = 1 / gpu_rate(gpu);
     return (histogram_device){
         .fine_bins = (int)(bytes / sizeof(uint32_t)),
         .moment_bytes = bytes,
-        .moment_step = 2,
+        .moment_step = isfinite(work->cutoff) ? 4 : 2,
         .integer_moments = true,
         .count_seconds = 22 * operation,
         .measure_seconds = 20 * gpu->double_cost * operation,
         .moment_seconds = (14 + 2 * gpu->double_cost) * operation,
+        .reject_seconds = 22 * operation,
+        .reject_sides = 1.4,
         .window_seconds = 40 * operation,
     };
 }
 
 static engine_cost gpu_cost(const task *work, const hardware *machine) {
-    const histogram_device device = gpu_device(machine);
+    const histogram_device device = gpu_device(work, machine);
     engine_cost cost = cost_on(work, machine, &device);
     cost.seconds += 2e-3;
     return cost;
 }
 
 static debye_status gpu_begin(session *pass, debye_error *error) {
-    const histogram_device device = gpu_device(pass->machine);
+    const histogram_device device = gpu_device(pass->work, pass->machine);
     TRY(start(pass, &device, error));
     const histogram *self = pass->state;
     return gpu_open(&pass->machine->gpu, &self->tiles.tiled, pass->total.count, &pass->gpu, error);
@@ -168,10 +181,11 @@ const engine histogram_gpu_engine = {
     .name = "histogram",
     .device = SUM_DEVICE_GPU,
     .automatic = true,
+    .features = FEATURES,
     .cost = gpu_cost,
     .start = gpu_begin,
     .run = gpu_run,
-    .finish = finish,
+    .distribute = distribute,
 };
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef DEBYE_SUM_HISTOGRAM_MODEL_H
 #define DEBYE_SUM_HISTOGRAM_MODEL_H
 
-#include "sum/bins.h"
+#include "sum/distances.h"
 #include "sum/tiler.h"
 
 /* What the model needs to know of a device. */
@@ -14,6 +14,8 @@ typedef struct {
     bool integer_moments;                   /* rather than doubles */
     double count_seconds;                   /* for a counted pair, on the whole device */
     double measure_seconds, moment_seconds; /* for a measured pair, and for each of its moments */
+    double reject_seconds;                  /* for a pair that turns out to be past the cutoff */
+    double reject_sides;                    /* such pairs reach this many sides of a tile further */
     double window_seconds;                  /* for each bin of a window that is folded or added */
 } histogram_device;
 
@@ -29,8 +31,11 @@ typedef struct {
 histogram_tuning histogram_tune(const task *work, const tiler *tiles,
                                 const histogram_device *device);
 
-/* Fills in the bounds and variances, from the sums and the noise fields of the tally. */
+/* Whether a tuning that was made for another job will do. */
+bool histogram_tuning_serves(const task *work, const histogram_tuning *tuning);
+
+/* Fills in the errors, from the tiles and the noise fields of the tally. */
 void histogram_errors(const session *pass, const tiler *tiles, const histogram_tuning *tuning,
-                      const binning *bins, const engine_sums *sums);
+                      const binning *bins, sum_distances *distances);
 
 #endif

@@ -7,6 +7,8 @@
 
 /* Loading the driver and making a context. A job shorter than this never looks for a GPU. */
 static const double gpu_start_seconds = 0.35;
+/* Nor is any job done there sooner than this. */
+static const double gpu_least_seconds = 2e-3;
 /* What the CUDA driver takes of host memory. */
 static const double gpu_host_bytes = 150e6;
 /* Engines aim this far inside the tolerance, so that a second pass is rare. */
@@ -17,11 +19,12 @@ typedef struct {
     const engine *found; /* NULL until there is one */
     engine_cost cost;
     bool fits;
+    double start_share; /* of a GPU's start, that this job pays */
 } candidate;
 
 /* The sums, their two errors and the result; the sorted axis and the intensity. */
 static double result_bytes(const sum_job *job, const task *work) {
-    return sizeof(double) * (double)job->q_count * (4 * (double)work->pair_count + 4);
+    return sizeof(double) * (double)job_columns(job) * (4 * (double)work->pair_count + 4);
 }
 
 static bool better(const candidate *a, const candidate *b) {
@@ -33,17 +36,18 @@ static bool better(const candidate *a, const candidate *b) {
 static void consider(const sum_job *job, const task *work, const hardware *machine,
                      const char *method, sum_device device, candidate *best) {
     for (size_t k = 0; engine_at(k); k++) {
-        candidate next = {.index = k, .found = engine_at(k)};
+        candidate next = {.index = k, .found = engine_at(k), .start_share = best->start_share};
         if (next.found->device != device ||
-            !(method ? strcmp(method, next.found->name) == 0 : next.found->automatic))
+            !(method ? strcmp(method, next.found->name) == 0 : next.found->automatic) ||
+            (work->features & ~next.found->features))
             continue;
         if (best->fits && best->cost.seconds < next.found->least_seconds)
             continue;
-        if (work->q_count > 0)
+        if (task_columns(work) > 0)
             next.cost = next.found->cost(work, machine);
         next.cost.bytes += result_bytes(job, work);
         if (device == SUM_DEVICE_GPU) {
-            next.cost.seconds += gpu_start_seconds;
+            next.cost.seconds += next.start_share * gpu_start_seconds;
             next.cost.bytes += gpu_host_bytes;
         }
         next.fits =
@@ -63,6 +67,35 @@ static bool has_gpu_engine(const char *method) {
     return false;
 }
 
+static const char *feature_text(unsigned features) {
+    if (features & FEATURE_PERIODIC)
+        return "repeat a periodic cell";
+    if (features & FEATURE_SHARP_CUTOFF)
+        return "cut a periodic sum off with no window, as G(r) and window = \"none\" do";
+    if (features & FEATURE_WIDTHS)
+        return "give widths that depend on r (delta1, delta2, qbroad)";
+    return features & FEATURE_SHELLS ? "count distances in bins (output.distances)"
+                                     : "keep its distances, as fits and sizes need";
+}
+
+/* Says what a method lacks, and which have it. */
+static debye_status refuse_method(const task *work, const char *method, debye_error *error) {
+    unsigned lacking = 0;
+    char able[128] = "";
+    for (size_t k = 0; sum_method_name(k); k++) {
+        const engine *other = engine_at(k);
+        const size_t used = strlen(able);
+        if (method && strcmp(method, other->name) == 0)
+            lacking = work->features & ~other->features;
+        else if (other->automatic && !(work->features & ~other->features))
+            (void)snprintf(able + used, sizeof able - used, " or \"%s\"", other->name);
+    }
+    if (!lacking)
+        return FAIL(error, DEBYE_BAD_INPUT, "there is no method '%s'", method);
+    return FAIL(error, DEBYE_BAD_INPUT, "method '%s' cannot %s; set compute.method to \"auto\"%s",
+                method, feature_text(lacking), able);
+}
+
 static debye_status choose(const sum_job *job, const task *work, const sum_options *options,
                            hardware *machine, candidate *best, debye_error *error) {
     const char *method = options->method;
@@ -73,13 +106,12 @@ static debye_status choose(const sum_job *job, const task *work, const sum_optio
     if (options->device != SUM_DEVICE_GPU || !gpu_can)
         consider(job, work, machine, method, SUM_DEVICE_CPU, best);
     if (options->device == SUM_DEVICE_AUTO && gpu_can &&
-        (!best->fits || best->cost.seconds > gpu_start_seconds))
+        (!best->fits ||
+         best->cost.seconds > best->start_share * gpu_start_seconds + gpu_least_seconds))
         (void)hardware_find_gpu(options, machine, NULL);
     if (machine->gpu.memory > 0)
         consider(job, work, machine, method, SUM_DEVICE_GPU, best);
-    if (!best->found)
-        return FAIL(error, DEBYE_BAD_INPUT, "there is no method '%s'", method);
-    return DEBYE_OK;
+    return best->found ? DEBYE_OK : refuse_method(work, method, error);
 }
 
 static const char *size_text(double bytes, char text[32]) {
@@ -122,7 +154,7 @@ static void write_plan(const candidate *best, const hardware *machine, const sum
         .device = best->found->device,
         .device_name = "cpu",
         .threads = machine->threads,
-        .seconds = best->cost.seconds,
+        .seconds = best->cost.seconds + (on_gpu ? (1 - best->start_share) * gpu_start_seconds : 0),
         .start_seconds = on_gpu ? gpu_start_seconds : 0,
         .bytes = best->cost.bytes + options->memory_taken,
         .target = aim * options->tolerance,
@@ -138,7 +170,7 @@ static debye_status make_plan(const sum_job *job, const sum_options *options, po
                               sum_plan *plan, debye_error *error) {
     hardware machine;
     task work;
-    candidate best = {0};
+    candidate best = {.start_share = 1 / greater(options->repeats, 1)};
     TRY(hardware_describe(options, &machine, error));
     TRY(task_make(job, machine.threads, memory, &work, error));
     work.target = aim * options->tolerance;

@@ -38,6 +38,17 @@ EVERYWHERE size_t divide_up(size_t a, size_t b) {
     return (a + b - 1) / b;
 }
 
+/* A binary search: raises `low` to the last index below `end` at which `holds` is true of `middle`.
+ */
+#define LAST_AT_MOST(low, end, holds)                                                              \
+    for (uint32_t high = (end); high - (low) > 1;) {                                               \
+        const uint32_t middle = (low) + (high - (low)) / 2;                                        \
+        if (holds)                                                                                 \
+            (low) = middle;                                                                        \
+        else                                                                                       \
+            high = middle;                                                                         \
+    }
+
 /* Random bits that depend on their key alone (the finaliser of SplitMix64), so that dither is the
    same however the work is shared out. */
 EVERYWHERE uint64_t scramble(uint64_t key) {

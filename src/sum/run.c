@@ -2,35 +2,53 @@
  */
 #include "gpu.h"
 #include "sum/combine.h"
-#include "sum/engine.h"
+#include "sum/distances.h"
 
 /* The last pass asks for all that double precision can give. */
 enum { MOST_PASSES = 4 };
 static const double tightest_target = 1e-15;
 
 static debye_status run_units(const engine *method, session *pass, const sum_options *options,
-                              const engine_sums *sums, debye_error *error) {
+                              debye_error *error) {
     TRY(method->start(pass, error));
     uint64_t next = 0;
     TRY(session_run(pass, method, options, &next, pass->units, error));
-    if (pass->gpu)
-        TRY(gpu_collect(pass->gpu, &pass->total, error));
-    TRY(method->finish(pass, sums, error));
-    if (options->progress && !options->progress(1, options->progress_context))
-        return FAIL(error, DEBYE_STOPPED, "stopped");
-    return DEBYE_OK;
+    return pass->gpu ? gpu_collect(pass->gpu, &pass->total, error) : DEBYE_OK;
 }
 
-static debye_status run_pass(const sum_job *job, const engine *method, session *pass,
-                             const sum_options *options, sum_result *result, debye_error *error) {
-    const size_t count = pass->work->pair_count * pass->work->q_count;
+static debye_status finish_sums(const sum_job *job, const engine *method, session *pass,
+                                sum_result *result, debye_error *error) {
+    const size_t count = pass->work->pair_count * task_columns(pass->work);
     double *room = POOL_ARRAY(&pass->memory, double, 3 * count);
     if (!room)
         return OUT_OF_MEMORY(error);
     const engine_sums sums = {room, room + count, room + 2 * count};
     if (count > 0)
-        TRY(run_units(method, pass, options, &sums, error));
+        TRY(method->finish(pass, &sums, error));
     return combine(job, pass->work, &sums, result, error);
+}
+
+static debye_status finish_distances(const sum_job *job, const engine *method, session *pass,
+                                     sum_result *result, debye_error *error) {
+    pool *memory = job->keeps_distances ? &result->memory : &pass->memory;
+    sum_distances *distances = POOL_ARRAY(memory, sum_distances, 1);
+    if (!distances)
+        return OUT_OF_MEMORY(error);
+    TRY(method->distribute(pass, memory, distances, error));
+    result->distances = job->keeps_distances ? distances : NULL;
+    return distances_finish(distances, job, pass, result, error);
+}
+
+static debye_status run_pass(const sum_job *job, const engine *method, session *pass,
+                             const sum_options *options, sum_result *result, debye_error *error) {
+    /* Where every sinc is 1, the sums are those of the weights. */
+    if (task_columns(pass->work) == 0)
+        return finish_sums(job, method, pass, result, error);
+    TRY(run_units(method, pass, options, error));
+    TRY((method->distribute ? finish_distances : finish_sums)(job, method, pass, result, error));
+    if (options->progress && !options->progress(1, options->progress_context))
+        return FAIL(error, DEBYE_STOPPED, "stopped");
+    return DEBYE_OK;
 }
 
 static debye_status run_passes(const sum_job *job, const sum_options *options, pool *memory,
@@ -47,13 +65,14 @@ static debye_status run_passes(const sum_job *job, const sum_options *options, p
     const double began = hardware_clock();
     task work;
     TRY(task_make(job, machine.threads, memory, &work, error));
-    result->pairs = POOL_ARRAY(&result->memory, double, work.pair_count * job->q_count);
+    result->pairs = POOL_ARRAY(&result->memory, double, work.pair_count *job_columns(job));
     result->intensity = POOL_ARRAY(&result->memory, double, job->q_count);
     if (!result->pairs || !result->intensity)
         return OUT_OF_MEMORY(error);
 
     for (result->passes = 1;; result->passes++) {
         work.target = plan->target;
+        work.retried = result->passes > 1;
         session pass;
         session_open(&pass, &work, &machine, &plan->tuning);
         const debye_status status = run_pass(job, method, &pass, options, result, error);

@@ -48,14 +48,7 @@ static int by_first(const void *left, const void *right) {
     return (a->first > b->first) - (a->first < b->first);
 }
 
-static uint32_t spans_of_clumps(const task *work, double width, bin_span *spans) {
-    box nodes[2 * SPAN_BOXES];
-    box_clumps(work, nodes);
-    size_t count = 0;
-    for (int a = SPAN_BOXES; a < 2 * SPAN_BOXES; a++)
-        for (int b = SPAN_BOXES; b <= a; b++)
-            if (nodes[a].low[0] <= nodes[a].high[0] && nodes[b].low[0] <= nodes[b].high[0])
-                spans[count++] = span_between(&nodes[a], &nodes[b], width);
+uint32_t spans_merge(bin_span *spans, size_t count) {
     qsort(spans, count, sizeof *spans, by_first);
     uint32_t last = 0;
     for (size_t n = 1; n < count; n++) {
@@ -67,15 +60,31 @@ static uint32_t spans_of_clumps(const task *work, double width, bin_span *spans)
     return last + 1;
 }
 
-void find_spans(const task *work, bin_span spans[MOST_SPANS], binning *bins) {
-    spans[0] = span_between(&work->bounds, &work->bounds, bins->width);
-    spans[0].end = (int64_t)(work->diameter / bins->width) + 2 + MARGIN;
-    const bool few = spans[0].end < FEW_BINS || (size_t)spans[0].end < work->entries / 16;
-    bins->span_count = few ? 1 : spans_of_clumps(work, bins->width, spans);
-    bins->spans = spans;
-    bins->slots = 0;
-    for (uint32_t n = 0; n < bins->span_count; n++) {
-        spans[n].slot = bins->slots;
-        bins->slots += (uint64_t)(spans[n].end - spans[n].first);
+uint64_t spans_number(bin_span *spans, uint32_t count) {
+    uint64_t slots = 0;
+    for (uint32_t n = 0; n < count; n++) {
+        spans[n].slot = slots;
+        slots += (uint64_t)(spans[n].end - spans[n].first);
     }
+    return slots;
+}
+
+static uint32_t spans_of_clumps(const task *work, double width, bin_span *spans) {
+    box nodes[2 * SPAN_BOXES];
+    box_clumps(work, nodes);
+    size_t count = 0;
+    for (int a = SPAN_BOXES; a < 2 * SPAN_BOXES; a++)
+        for (int b = SPAN_BOXES; b <= a; b++)
+            if (nodes[a].low[0] <= nodes[a].high[0] && nodes[b].low[0] <= nodes[b].high[0])
+                spans[count++] = span_between(&nodes[a], &nodes[b], width);
+    return spans_merge(spans, count);
+}
+
+void find_spans(const task *work, bin_span spans[MOST_SPANS], binning *bins) {
+    spans[0] = (bin_span){-MARGIN, (int64_t)(work->diameter / bins->width) + 2 + MARGIN, 0};
+    const bool few = spans[0].end < FEW_BINS || (size_t)spans[0].end < work->entries / 16;
+    const bool whole = few || isfinite(work->cutoff) || work->entries == 0;
+    bins->span_count = whole ? 1 : spans_of_clumps(work, bins->width, spans);
+    bins->spans = spans;
+    bins->slots = spans_number(spans, bins->span_count);
 }

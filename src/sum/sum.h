@@ -174,10 +174,10 @@ debye_status sum_make_plan(const sum_job *job, const sum_options *options, sum_p
 debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *plan,
                      sum_result *result, debye_error *error);
 
-/* The sums of a kept distribution with all its lengths, a cutoff's too, multiplied by `stretch`. Of
-   the job it reads the axis, the factors, the self term and the widths. The caller judges the error
-   estimate, which is infinite where q * stretch is past what the distribution was made for. */
-debye_status sum_from_distances(const sum_distances *distances, double stretch, const sum_job *job,
+/* The sums of a kept distribution. Of the job it reads the axis, the factors, the self term and the
+   widths. The caller judges the error estimate, which is infinite when q is past what the
+   distribution was made for. */
+debye_status sum_from_distances(const sum_distances *distances, const sum_job *job,
                                 const sum_options *options, sum_result *result, debye_error *error);
 
 /* Adds `weight` times a distribution. All must have the same components, cutoff and window. */

@@ -5,11 +5,14 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "sum/axis_run.h"
 
 /* Below this q r, sinc(q r) is 1 to within 2e-19. */
 static const double flat_phase = 1e-9;
 /* Above this q r, a phase in double is wrong by a hundredth of a turn. */
 static const double largest_phase = 1e14;
+/* Shifts of a cell are counted in 32 bits. */
+static const double most_cells = 1e6;
 /* The survey adds its slices in order, so the number of threads changes nothing. */
 enum { SURVEY_SLICES = 64, LEAST_SLICE = 1 << 16 };
 
@@ -122,7 +125,6 @@ static debye_status survey(int threads, pool *memory, task *work, debye_error *e
         work->entries += sets[a].count;
     }
     work->sets = sets;
-    work->point_pairs = (double)work->entries * greater((double)work->entries - 1, 0) / 2;
     work->diameter = work->entries > 0 ? measure_diameter(work, threads, slices > 1) : 0;
     return DEBYE_OK;
 }
@@ -151,39 +153,107 @@ static double even_step(const double *q, size_t count) {
     return step;
 }
 
-static debye_status sort_axis(const sum_job *job, pool *memory, task *work, debye_error *error) {
-    double *q = POOL_ARRAY(memory, double, job->q_count);
-    size_t *place = POOL_ARRAY(memory, size_t, job->q_count);
+static debye_status sort_axis(double *q, size_t *place, size_t count, debye_error *error) {
+    pool scratch = {0};
+    axis_point *axis = POOL_ARRAY(&scratch, axis_point, count);
+    if (!axis)
+        return OUT_OF_MEMORY(error);
+    for (size_t k = 0; k < count; k++)
+        axis[k] = (axis_point){q[k], place[k]};
+    qsort(axis, count, sizeof *axis, by_q);
+    for (size_t k = 0; k < count; k++) {
+        q[k] = axis[k].q;
+        place[k] = axis[k].place;
+    }
+    pool_release(&scratch);
+    return DEBYE_OK;
+}
+
+debye_status task_take_axis(const double *given, size_t given_count, bool keeps_flat, pool *memory,
+                            task *work, debye_error *error) {
+    double *q = POOL_ARRAY(memory, double, given_count);
+    size_t *place = POOL_ARRAY(memory, size_t, given_count);
     if (!q || !place)
         return OUT_OF_MEMORY(error);
     size_t count = 0;
     bool sorted = true;
-    for (size_t k = 0; k < job->q_count; k++) {
-        if (job->q[k] * work->diameter <= flat_phase)
+    for (size_t k = 0; k < given_count; k++) {
+        if (!keeps_flat && given[k] * work->diameter <= flat_phase)
             continue;
-        sorted = sorted && (count == 0 || q[count - 1] <= job->q[k]);
-        q[count] = job->q[k];
+        sorted = sorted && (count == 0 || q[count - 1] <= given[k]);
+        q[count] = given[k];
         place[count++] = k;
     }
-    if (!sorted) {
-        pool scratch = {0};
-        axis_point *axis = POOL_ARRAY(&scratch, axis_point, count);
-        if (!axis)
-            return OUT_OF_MEMORY(error);
-        for (size_t k = 0; k < count; k++)
-            axis[k] = (axis_point){q[k], place[k]};
-        qsort(axis, count, sizeof *axis, by_q);
-        for (size_t k = 0; k < count; k++) {
-            q[k] = axis[k].q;
-            place[k] = axis[k].place;
-        }
-        pool_release(&scratch);
+    if (!sorted)
+        TRY(sort_axis(q, place, count, error));
+    work->q_step = even_step(q, count);
+    /* Kernels take the first q apart from the rest when it is that small. */
+    for (size_t k = 0; k < count && q[k] * work->diameter < flat_phase; k++) {
+        q[k] = flat_phase / work->diameter;
+        work->q_step = k == 0 && is_tiny(q[0], work->q_step) ? work->q_step : 0;
     }
     work->q_count = count;
     work->q = q;
     work->place = place;
     work->q_max = count ? q[count - 1] : 0;
-    work->q_step = even_step(q, count);
+    return DEBYE_OK;
+}
+
+static unsigned features_of(const sum_job *job) {
+    const unsigned periodic = job->periodic ? FEATURE_PERIODIC : 0;
+    if (job->shells.count)
+        return periodic | FEATURE_SHELLS;
+    return periodic |
+           (periodic && job->periodic->window == SUM_WINDOW_NONE ? FEATURE_SHARP_CUTOFF : 0) |
+           (job->widths ? FEATURE_WIDTHS : 0) | (job->keeps_distances ? FEATURE_DISTANCES : 0);
+}
+
+static debye_status take_period(task *work, debye_error *error) {
+    work->cell = period_reduced(work->periodic);
+    if (!(work->cell.volume > 0 && work->cutoff > 0))
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "a periodic cell needs a volume, and a cutoff of more than %g A",
+                    CUTOFF_MARGIN);
+    for (int k = 0; k < 3; k++) {
+        const double width = 1 / length_of(work->cell.reciprocal[k]);
+        if (!(work->cutoff <= most_cells * width))
+            return FAIL(error, DEBYE_BAD_INPUT,
+                        "distances up to %.3g A are wanted in a cell that is %.3g A wide, and they "
+                        "may reach across at most %.0f cells; check the cell, or ask for less",
+                        work->cutoff, width, most_cells);
+    }
+    work->diameter = work->cutoff;
+    work->within = 4 * M_PI / 3 * pow(work->cutoff, 3) / work->cell.volume;
+    return DEBYE_OK;
+}
+
+static debye_status take_features(const sum_job *job, task *work, debye_error *error) {
+    const sum_shells *shells = &job->shells;
+    work->features = features_of(job);
+    work->periodic = job->periodic;
+    work->widths = shells->count ? NULL : job->widths;
+    work->shells = *shells;
+    work->cutoff = shells->count   ? shells->first + (double)shells->count * shells->step
+                   : job->periodic ? job->periodic->cutoff - CUTOFF_MARGIN
+                                   : INFINITY;
+    work->within = 1;
+    if (job->periodic) {
+        TRY(take_period(work, error));
+    } else if (work->cutoff < work->diameter) {
+        work->within = lesser(1, pow(2 * work->cutoff / work->diameter, 3));
+        work->diameter = work->cutoff;
+    } else {
+        work->cutoff = INFINITY;
+    }
+    const double entries = (double)work->entries;
+    work->point_pairs = work->within * entries * greater(entries - !job->periodic, 0) / 2;
+    if (!work->features || job->periodic)
+        return DEBYE_OK;
+    /* Bins need a length, even where the points are all in one place. */
+    double q_max = 0;
+    for (size_t k = 0; k < job->q_count && !shells->count; k++)
+        q_max = greater(q_max, job->q[k]);
+    work->diameter = greater(work->diameter, q_max > 0 ? 1 / q_max : 1e-3);
     return DEBYE_OK;
 }
 
@@ -195,7 +265,11 @@ debye_status task_make(const sum_job *job, int threads, pool *memory, task *work
         return FAIL(error, DEBYE_BAD_INPUT, "there are %zu atoms, and the limit is %lu",
                     job->points.count, (unsigned long)UINT32_MAX);
     TRY(survey(threads, memory, work, error));
-    TRY(sort_axis(job, memory, work, error));
+    TRY(take_features(job, work, error));
+    if (job->shells.count)
+        work->q_max = 1 / job->shells.step;
+    else
+        TRY(task_take_axis(job->q, job->q_count, work->features, memory, work, error));
     if (!(work->q_max * work->diameter <= largest_phase))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "the structure is %.3g A across and q reaches %.3g 1/A, and their product may "
@@ -213,5 +287,6 @@ double task_floor(const task *work) {
 
 double task_pairs_between(const task *work, int a, int b) {
     const double count = (double)work->sets[a].count;
-    return a == b ? count * greater(count - 1, 0) / 2 : count * (double)work->sets[b].count;
+    return work->within * count *
+           (a == b ? greater(count - !work->periodic, 0) / 2 : (double)work->sets[b].count);
 }

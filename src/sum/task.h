@@ -2,8 +2,7 @@
 #ifndef DEBYE_SUM_TASK_H
 #define DEBYE_SUM_TASK_H
 
-#include "sum/portable.h"
-#include "sum/sum.h"
+#include "sum/period.h"
 
 typedef struct {
     double low[3], high[3];
@@ -18,27 +17,75 @@ typedef struct {
     box bounds;
 } point_set;
 
+/* What a job may ask of an engine besides the plain sum. */
+typedef enum {
+    FEATURE_PERIODIC = 1,
+    FEATURE_SHARP_CUTOFF = 2,
+    FEATURE_WIDTHS = 4,
+    FEATURE_SHELLS = 8,
+    FEATURE_DISTANCES = 16
+} feature;
+
 typedef struct {
     const sum_points *points;
     int set_count;
     const point_set *sets; /* one for each component */
     size_t pair_count;     /* of sets, numbered by sum_pair_index */
     size_t entries;        /* points in all the sets together */
-    double point_pairs;    /* unordered pairs of those */
+    double point_pairs;    /* unordered pairs of those; with a cutoff, about how many it has */
     box bounds;
-    double diameter; /* of a sphere round them, about the middle of the box */
+    double diameter; /* the longest distance that can count */
+
+    unsigned features;
+    const sum_periodic *periodic; /* or NULL */
+    periodic_cell cell;           /* reduced; zero unless periodic */
+    double cutoff;                /* only distances below it count; may be infinite */
+    double within;                /* pairs within the cutoff, for each pair of points, about */
+    const sum_widths *widths;     /* or NULL */
+    sum_shells shells;            /* with a count, there is no axis */
 
     size_t q_count;
-    const double *q;     /* ascending, without those at which every sinc is 1 */
+    const double *q;     /* ascending and above 0 */
     const size_t *place; /* where each stands in the job's axis */
     double q_max;
     double q_step; /* 0 unless the axis is even */
 
     double target; /* the error to aim for, were all scattering factors equal */
+    bool retried;  /* a pass has missed it, so the worst is to be assumed */
 } task;
 
 debye_status task_make(const sum_job *job, int threads, pool *memory, task *work,
                        debye_error *error);
+
+/* Sorts an axis into a task that has its diameter. The q at which every sinc is 1 are left out, or
+   with `keeps_flat` raised to the largest such. */
+debye_status task_take_axis(const double *q, size_t count, bool keeps_flat, pool *memory,
+                            task *work, debye_error *error);
+
+/* How many sums a pair of components has. */
+static inline size_t job_columns(const sum_job *job) {
+    return job->shells.count ? job->shells.count : job->q_count;
+}
+
+static inline size_t task_columns(const task *work) {
+    return work->shells.count ? work->shells.count : work->q_count;
+}
+
+/* The middle of shell 0, in steps. It is a little low, so that a distance on the edge between two
+   shells goes to the upper one however it was rounded. */
+static inline double shells_origin(const sum_shells *shells) {
+    return shells->first / shells->step - 1e-7;
+}
+
+/* What a window adds to the frequencies in a term. */
+static inline double task_window_frequency(const task *work) {
+    return work->periodic && !(work->features & FEATURE_SHARP_CUTOFF) ? 2 * M_PI / work->cutoff : 0;
+}
+
+/* From an engine's sum to D_ab: engines count a pair once and see scaled weights. */
+static inline double task_scale(const task *work, int a, int b) {
+    return (a == b ? 2 : 1) * work->sets[a].scale * work->sets[b].scale;
+}
 
 static inline int point_group(const sum_points *points, size_t i) {
     return points->group ? points->group[i] : 0;
@@ -51,7 +98,7 @@ static inline double point_weight(const sum_points *points, size_t i, int channe
 /* The sum of w^2 over all sets: the floor of the tolerance, were all scattering factors 1. */
 double task_floor(const task *work);
 
-/* How many unordered pairs of points two sets have. */
+/* How many unordered pairs of points two sets have; with a cutoff, about. */
 double task_pairs_between(const task *work, int a, int b);
 
 static inline box box_empty(void) {

@@ -1,6 +1,8 @@
 /* Builds tiles by splitting each set along its longest axis, and numbers their pairs. */
 #include "sum/tiler.h"
 
+#include "sum/images.h"
+
 /* Smaller parts of a set are split on the thread that has them. */
 enum { LEAST_SHARED_POINTS = 4096 };
 /* A tile is cut in two when each part would have less than this share of its radius. */
@@ -155,9 +157,10 @@ debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error
     size_t room = 0;
     uint32_t count = 0;
     uint32_t next = 0;
-    for (int set = 0; set < pass->work->set_count; set++) {
-        self->first_tile[set] = count;
-        for (; next < self->first_tile[set + 1]; next++) {
+    const int parts = self->layers * pass->work->set_count;
+    for (int part = 0; part < parts; part++) {
+        self->first_tile[part] = count;
+        for (; next < self->first_tile[part + 1]; next++) {
             if (count + TILE_POINTS > room) {
                 room = room ? 2 * room : self->tiled.tile_count + 2 * (size_t)TILE_POINTS;
                 tiles = pool_resize(&pass->memory, tiles, room, sizeof *tiles);
@@ -172,48 +175,96 @@ debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error
             count += cut_fully(self->points, &whole, radius, &tiles[count]);
         }
     }
-    self->first_tile[pass->work->set_count] = count;
+    self->first_tile[parts] = count;
     self->tiled.tiles = tiles;
     self->tiled.tile_count = count;
     return DEBYE_OK;
 }
 
+/* Where the points of each set in each layer begin, and one past the last. */
+static size_t *place_parts(session *pass, int layers, size_t copies) {
+    const task *work = pass->work;
+    size_t *first = POOL_ARRAY(&pass->memory, size_t, (size_t)(layers * work->set_count) + 1);
+    for (int part = 0; first && part < layers * work->set_count; part++)
+        first[part + 1] = first[part] + work->sets[part % work->set_count].count *
+                                            (part < work->set_count ? 1 : copies);
+    return first;
+}
+
+static tile_point point_of(const entry_list *entries, int set, size_t entry) {
+    const double *given = entry_xyz(entries, entry);
+    double p[3] = {given[0], given[1], given[2]};
+    if (entries->work->periodic)
+        period_wrap(&entries->work->cell, 0, p);
+    return (tile_point){p[0], p[1], p[2], entry_weight(entries, set, entry)};
+}
+
 debye_status tiler_start(session *pass, int capacity, tiler *self, debye_error *error) {
     const task *work = pass->work;
-    const size_t sets = (size_t)work->set_count;
-    tile_point *points = session_take_large(pass, work->entries, sizeof *points);
-    uint32_t *first_tile = POOL_ARRAY(&pass->memory, uint32_t, sets + 1);
-    tile *tiles = POOL_ARRAY(&pass->memory, tile, work->entries / (size_t)capacity + sets);
-    if (!points || !first_tile || !tiles)
+    const int sets = work->set_count;
+    int copies[3];
+    images_supercell(work, copies);
+    const int layers = images_in_a_layer(copies) ? LAYERS : 1;
+    const int parts = layers * sets;
+    const size_t *first = place_parts(pass, layers, images_in_a_layer(copies));
+    const size_t count = first ? first[parts] : 0;
+    tile_point *points = session_take_large(pass, count, sizeof *points);
+    uint32_t *first_tile = POOL_ARRAY(&pass->memory, uint32_t, (size_t)parts + 1);
+    tile *tiles = POOL_ARRAY(&pass->memory, tile, count / (size_t)capacity + (size_t)parts);
+    if (!first || !points || !first_tile || !tiles)
         return OUT_OF_MEMORY(error);
     entry_list entries;
     TRY(entries_list(pass, NULL, &entries, error));
-    for (size_t set = 0; set < sets; set++)
-        first_tile[set + 1] =
-            first_tile[set] + (uint32_t)divide_up(work->sets[set].count, (size_t)capacity);
+    for (int part = 0; part < parts; part++)
+        first_tile[part + 1] =
+            first_tile[part] + (uint32_t)divide_up(first[part + 1] - first[part], (size_t)capacity);
 
-#pragma omp parallel num_threads(pass->machine->threads) if (work->entries > LEAST_SHARED_POINTS)
+#pragma omp parallel num_threads(pass->machine->threads) if (count > LEAST_SHARED_POINTS)
     {
-        for (int set = 0; set < work->set_count; set++) {
+        for (int set = 0; set < sets; set++) {
 #pragma omp for nowait
-            for (size_t n = set_start(&entries, set); n < set_start(&entries, set + 1); n++) {
-                const double *p = entry_xyz(&entries, n);
-                points[n] = (tile_point){p[0], p[1], p[2], entry_weight(&entries, set, n)};
-            }
+            for (size_t n = first[set]; n < first[set + 1]; n++)
+                points[n] = point_of(&entries, set, n);
         }
 #pragma omp barrier
+#pragma omp for
+        for (int part = sets; part < parts; part++)
+            images_copy(work, copies, part / sets, &points[first[part % sets]],
+                        work->sets[part % sets].count, &points[first[part]]);
 #pragma omp for schedule(dynamic)
-        for (int set = 0; set < work->set_count; set++)
-            if (work->sets[set].count > 0)
-                split(points, set_start(&entries, set), work->sets[set].count, (size_t)capacity,
-                      &tiles[first_tile[set]]);
+        for (int part = 0; part < parts; part++)
+            if (first[part + 1] > first[part])
+                split(points, first[part], first[part + 1] - first[part], (size_t)capacity,
+                      &tiles[first_tile[part]]);
     }
     const tiling tiled = {.points = points,
                           .tiles = tiles,
-                          .point_count = work->entries,
-                          .tile_count = first_tile[sets]};
-    *self = (tiler){tiled, points, first_tile, entries};
+                          .point_count = count,
+                          .tile_count = first_tile[parts],
+                          .cutoff = INFINITY};
+    *self = (tiler){tiled, points, first_tile, layers, entries};
     return tiler_refine(pass, INFINITY, self, error);
+}
+
+static unit_block block_between(const task *work, const tiler *self, int a, int b, uint32_t strip) {
+    const int across = work->sets[a].count <= work->sets[b].count ? a : b;
+    const int down = a + b - across;
+    const uint32_t columns = self->first_tile[down + 1] - self->first_tile[down];
+    const uint32_t width = a == b ? columns / 2 + 1 : columns;
+    const bool listed = isfinite(work->cutoff);
+    return (unit_block){
+        .first_unit = self->tiled.units,
+        .pair = (uint32_t)sum_pair_index((size_t)a, (size_t)b),
+        .first_row = self->first_tile[across],
+        .rows = self->first_tile[across + 1] - self->first_tile[across],
+        .column_set = (uint32_t)down,
+        .first_column = listed ? 0 : self->first_tile[down],
+        .columns = listed ? self->tiled.tile_count : columns,
+        .width = width,
+        .strips = (uint32_t)divide_up(width, strip),
+        .same_set = a == b,
+        .uniform = work->sets[a].uniform && work->sets[b].uniform,
+    };
 }
 
 debye_status tiler_number(session *pass, uint32_t strip, tiler *self, debye_error *error) {
@@ -229,34 +280,26 @@ debye_status tiler_number(session *pass, uint32_t strip, tiler *self, debye_erro
         for (int b = 0; b <= a; b++) {
             if (task_pairs_between(work, a, b) == 0)
                 continue;
-            const int across = work->sets[a].count <= work->sets[b].count ? a : b;
-            const int down = a + b - across;
-            const uint32_t columns = self->first_tile[down + 1] - self->first_tile[down];
-            const uint32_t width = a == b ? columns / 2 + 1 : columns;
-            const uint32_t strips = (uint32_t)divide_up(width, strip);
-            blocks[tiled->block_count++] = (unit_block){
-                .first_unit = tiled->units,
-                .pair = (uint32_t)sum_pair_index((size_t)a, (size_t)b),
-                .first_row = self->first_tile[across],
-                .first_column = self->first_tile[down],
-                .columns = columns,
-                .width = width,
-                .strips = strips,
-                .same_set = a == b,
-                .uniform = work->sets[a].uniform && work->sets[b].uniform,
-            };
-            const uint64_t rows = self->first_tile[across + 1] - self->first_tile[across];
-            tiled->units += rows * strips;
+            const unit_block block = block_between(work, self, a, b, strip);
+            blocks[tiled->block_count++] = block;
+            tiled->units += (uint64_t)block.rows * block.strips;
         }
     }
-    return DEBYE_OK;
+    return isfinite(work->cutoff) ? images_list(pass, strip, self, error) : DEBYE_OK;
 }
 
 engine_cost tiler_cost(const task *work, const hardware *machine) {
-    const double entries = (double)work->entries;
+    int copies[3];
+    images_supercell(work, copies);
+    const double points = (double)(work->entries * (2 * images_in_a_layer(copies) + 1));
     engine_cost cost = entries_cost(work, machine);
-    cost.seconds += entries * (1.5e-8 + 1e-7 / machine->threads);
-    cost.bytes += entries * (sizeof(tile_point) + 8.0 * sizeof(tile) / TILE_POINTS) +
+    cost.seconds += points * (1.5e-8 + 1e-7 / machine->threads);
+    cost.bytes += points * (sizeof(tile_point) + 8.0 * sizeof(tile) / TILE_POINTS) +
                   sizeof(unit_block) * (double)work->pair_count;
+    if (isfinite(work->cutoff)) {
+        const double units = images_expected(work).units;
+        cost.seconds += 2e-6 * units / machine->threads;
+        cost.bytes += sizeof(listed_unit) * units;
+    }
     return cost;
 }

@@ -8,7 +8,8 @@
 typedef struct {
     tiling tiled;
     tile_point *points;   /* the same as tiled.points, to be reordered */
-    uint32_t *first_tile; /* of each set, and one past the last */
+    uint32_t *first_tile; /* of each set in each layer, and one past the last */
+    int layers;           /* more than 1 for a supercell: see images.h */
     entry_list entries;
 } tiler;
 

@@ -1,8 +1,12 @@
 /* Compares an engine with the reference, on the whole job or on as much as there is time for. */
+#include <float.h>
+
 #include "sum/engine.h"
 
 /* A subset keeps the whole axis while that leaves it this many points. */
 static const double least_points = 1500;
+/* After that the axis is thinned, down to this many q. */
+static const double least_q_count = 12;
 
 typedef struct {
     sum_job job;
@@ -89,24 +93,44 @@ static debye_status thin_axis(const sum_job *job, pool *memory, subset *part, de
 static debye_status make_subset(const sum_job *job, double share, pool *memory, subset *part,
                                 debye_error *error) {
     const double all = (double)job->points.count;
-    const double count = greater(all * sqrt(share), lesser(all, least_points));
+    const double most_stride = greater((double)job->q_count / least_q_count, 1);
+    const double count = greater(all * sqrt(share), lesser(lesser(all, least_points),
+                                                           ceil(all * sqrt(share * most_stride))));
     const double stride = ceil(pow(count / all, 2) / share - 1e-9);
     part->q_stride = (size_t)lesser(greater(stride, 1), (double)job->q_count);
     part->job = *job;
     if (count < all)
         TRY(pick_points(&job->points, (size_t)count, memory, &part->job.points, error));
-    return thin_axis(job, memory, part, error);
+    return job->shells.count ? DEBYE_OK : thin_axis(job, memory, part, error);
 }
 
-static debye_status compare(const sum_job *job, const sum_options *options, const double *intensity,
-                            sum_validation *validation, debye_error *error) {
+/* Shells are held to the fullest of them. */
+static void compare_shells(const sum_job *job, const double *found, const double *truth,
+                           sum_validation *validation) {
+    const size_t count = job->shells.count;
+    const size_t pairs =
+        sum_pair_index((size_t)job->points.groups * (size_t)job->points.channels, 0);
+    double fullest = DBL_MIN;
+    for (size_t n = 0; n < pairs * count; n++)
+        fullest = greater(fullest, fabs(truth[n]));
+    for (size_t n = 0; n < pairs * count; n++) {
+        const double off = isnan(found[n]) ? INFINITY : fabs(found[n] - truth[n]) / fullest;
+        validation->error = greater(validation->error, off);
+    }
+}
+
+static debye_status compare(const sum_job *job, const sum_options *options,
+                            const sum_result *result, sum_validation *validation,
+                            debye_error *error) {
     sum_plan plan;
     sum_result truth;
     TRY(sum_make_plan(job, options, &plan, error));
     const debye_status status = sum_run(job, options, &plan, &truth, error);
-    *validation = (sum_validation){.points = job->points.count, .q_count = job->q_count};
-    for (size_t k = 0; status == DEBYE_OK && k < job->q_count; k++) {
-        const double off = fabs(intensity[k] - truth.intensity[k]);
+    *validation = (sum_validation){.points = job->points.count, .q_count = job_columns(job)};
+    if (status == DEBYE_OK && job->shells.count)
+        compare_shells(job, result->pairs, truth.pairs, validation);
+    for (size_t k = 0; status == DEBYE_OK && !job->shells.count && k < job->q_count; k++) {
+        const double off = fabs(result->intensity[k] - truth.intensity[k]);
         const double size = greater(truth.intensity[k], job->self[k]);
         const double found = off == 0 ? 0 : isnan(off) ? INFINITY : off / size;
         if (k == 0 || found > validation->error) {
@@ -121,6 +145,9 @@ static debye_status compare(const sum_job *job, const sum_options *options, cons
 debye_status sum_validate(const sum_job *job, const sum_options *options, const sum_plan *plan,
                           const sum_result *result, double seconds, sum_validation *validation,
                           debye_error *error) {
+    sum_job sums_only = *job;
+    sums_only.keeps_distances = false;
+    job = &sums_only;
     sum_options by_reference = *options;
     by_reference.method = reference_engine.name;
     by_reference.device = SUM_DEVICE_CPU;
@@ -130,7 +157,7 @@ debye_status sum_validate(const sum_job *job, const sum_options *options, const 
     if (!whole.method)
         return fits;
     if (whole.seconds <= seconds)
-        return compare(job, &by_reference, result->intensity, validation, error);
+        return compare(job, &by_reference, result, validation, error);
 
     /* The engine keeps its tuning: no estimate may send it round again with a tighter one. */
     sum_options as_it_was = *options;
@@ -143,7 +170,7 @@ debye_status sum_validate(const sum_job *job, const sum_options *options, const 
     if (status == DEBYE_OK)
         status = sum_run(&part.job, &as_it_was, &same, &again, error);
     if (status == DEBYE_OK)
-        status = compare(&part.job, &by_reference, again.intensity, validation, error);
+        status = compare(&part.job, &by_reference, &again, validation, error);
     pool_release(&again.memory);
     pool_release(&memory);
     return status;

@@ -11,6 +11,7 @@
 static const double truth_error = 2e-11;
 
 static sum_options under_test;
+static unsigned its_features;
 
 sum_options engine_options(void) {
     return under_test;
@@ -18,6 +19,11 @@ sum_options engine_options(void) {
 
 bool engine_is(const char *method) {
     return strcmp(under_test.method, method) == 0;
+}
+
+void require_features(unsigned features) {
+    if (features & ~its_features)
+        skip();
 }
 
 sum_result must_run(const model_system *system, const sum_options *options) {
@@ -70,6 +76,7 @@ int run_over_engines(int argc, char **argv, const struct CMUnitTest *tests, size
                                        .method = method->name,
                                        .device = device,
                                        .instructions = vectorised ? instructions[n] : NULL};
+            its_features = method->features;
             hardware machine;
             debye_error error;
             printf("== %s, %s\n", method->name,

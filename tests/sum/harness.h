@@ -22,6 +22,9 @@ sum_options engine_options(void);
 /* Whether it is this method. */
 bool engine_is(const char *method);
 
+/* Skips the test unless the engine has these features. */
+void require_features(unsigned features);
+
 /* Runs the engine, which must succeed. Release the result's memory. */
 sum_result must_run(const model_system *system, const sum_options *options);
 

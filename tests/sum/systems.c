@@ -134,13 +134,44 @@ static void disturb(const system_recipe *recipe, change after, double *xyz, size
     }
 }
 
+/* Whole cubes of the face-centred lattice, as many along each edge as the aspect asks. */
+static double *fill_box(model_system *system, const lattice *crystal, size_t *count) {
+    const system_recipe *recipe = &system->recipe;
+    sum_periodic *box = must_take(&system->memory, 1, sizeof *box);
+    *box = (sum_periodic){.cutoff = recipe->cutoff,
+                          .window = recipe->sharp ? SUM_WINDOW_NONE : SUM_WINDOW_POSITIVE};
+    system->job.periodic = box;
+    size_t cubes[3];
+    for (int a = 0; a < 3; a++) {
+        cubes[a] = (size_t)fmax(1, rint(crystal->radius[a] * cbrt(M_PI / 6)));
+        for (int k = 0; k < 3; k++)
+            box->edge[a][k] = 2 * (double)cubes[a] * crystal->basis[a][k];
+    }
+    *count = 4 * cubes[0] * cubes[1] * cubes[2];
+    double *xyz = must_take(&system->memory, 3 * *count, sizeof *xyz);
+    for (size_t i = 0; i < *count; i++) {
+        for (size_t a = 0, rest = i / 4; a < 3; rest /= cubes[a++]) {
+            const size_t steps = 2 * (rest % cubes[a]) + (i % 4 != 3 && i % 4 != a);
+            for (size_t k = 0; k < 3; k++)
+                xyz[3 * i + k] += (double)steps * crystal->basis[a][k];
+        }
+    }
+    return xyz;
+}
+
+static double *fill_ellipsoid(model_system *system, const lattice *crystal, size_t *count) {
+    *count = lattice_points(crystal, NULL);
+    double *xyz = must_take(&system->memory, 3 * *count, sizeof *xyz);
+    lattice_points(crystal, xyz);
+    return xyz;
+}
+
 static void make_points(model_system *system) {
     const system_recipe *recipe = &system->recipe;
     const change after = shape_called(recipe->shape)->after;
     const lattice crystal = lattice_of(recipe);
-    size_t count = lattice_points(&crystal, NULL);
-    double *xyz = must_take(&system->memory, 3 * count, sizeof *xyz);
-    lattice_points(&crystal, xyz);
+    size_t count = 0;
+    double *xyz = (recipe->cutoff > 0 ? fill_box : fill_ellipsoid)(system, &crystal, &count);
     if (after == HOLLOW)
         count = hollow_out(xyz, count, 0.9 * gold_spacing * crystal.radius[0]);
     else if (after != NONE)
@@ -217,12 +248,45 @@ model_system system_of(const double *xyz, size_t count, const double *q, size_t 
     return system;
 }
 
+void system_add_widths(model_system *system, double variance, double delta1, double delta2,
+                       double qbroad) {
+    const int components = system->job.points.groups * system->job.points.channels;
+    double *variances = must_take(&system->memory, (size_t)components, sizeof *variances);
+    sum_widths *widths = must_take(&system->memory, 1, sizeof *widths);
+    for (int a = 0; a < components; a++)
+        variances[a] = variance * (1 + 0.7 * a);
+    *widths = (sum_widths){delta1, delta2, qbroad, variances};
+    system->job.widths = widths;
+}
+
+/* Every site of the lattice has the same surroundings, so one in a primitive cell stands for all.
+ */
+static const double *periodic_lattice_truth(model_system *system, const lattice *crystal) {
+    const sum_job *job = &system->job;
+    model_system site = system_of((double[3]){0}, 1, job->q, job->q_count);
+    sum_periodic primitive = *job->periodic;
+    for (int a = 0; a < 3; a++)
+        for (int k = 0; k < 3; k++)
+            primitive.edge[a][k] = crystal->basis[(a + 1) % 3][k] + crystal->basis[(a + 2) % 3][k];
+    site.job.periodic = &primitive;
+    /* Past a million terms a q, the histogram's measured pairs do as well. */
+    const double *one = system_truth_by(&site, primitive.cutoff < 150 ? "reference" : "histogram",
+                                        SUM_DEVICE_CPU, primitive.cutoff < 150 ? 1e-9 : 1e-7);
+    double *truth = must_take(&system->memory, job->q_count, sizeof *truth);
+    for (size_t k = 0; k < job->q_count; k++)
+        truth[k] = one[k] * (double)job->points.count;
+    pool_release(&site.memory);
+    return truth;
+}
+
 const double *system_lattice_truth(model_system *system) {
     const system_recipe *recipe = &system->recipe;
     if (!recipe->shape || shape_called(recipe->shape)->after != NONE || recipe->contrast ||
-        recipe->channels > 0)
+        recipe->channels > 0 || system->job.widths)
         return NULL;
     const lattice crystal = lattice_of(recipe);
+    if (system->job.periodic)
+        return periodic_lattice_truth(system, &crystal);
     double *truth = must_take(&system->memory, system->job.q_count, sizeof *truth);
     lattice_intensity(&crystal, system->job.q, system->job.q_count, truth);
     return truth;

@@ -21,6 +21,8 @@ typedef struct {
     int species;   /* 0 is 1; assigned at random */
     int channels;  /* of random weights, with some zeros and both signs; 0 for unit weights */
     bool contrast; /* factors of either sign, one of them complex; otherwise all are 1 */
+    double cutoff; /* if not 0, the shape's lattice fills a periodic box */
+    bool sharp;    /* which then has no window */
     bool uneven;   /* each q is moved at random by up to a step */
 } system_recipe;
 
@@ -39,8 +41,13 @@ model_system system_make(const system_recipe *recipe);
 /* A system of one species with f = 1 from given points and a given axis, which it does not copy. */
 model_system system_of(const double *xyz, size_t count, const double *q, size_t q_count);
 
+/* Gives a system widths that depend on r, with U rising from `variance` over its components. */
+void system_add_widths(model_system *system, double variance, double delta1, double delta2,
+                       double qbroad);
+
 /* I(q) from an exact count of the lattice's difference vectors, in the system's memory. NULL unless
-   the system is a perfect crystal whose factors and weights are all 1. */
+   the system is a perfect crystal whose factors and weights are all 1. Of a periodic one it is the
+   reference engine's for one cell, times the number of cells. */
 const double *system_lattice_truth(model_system *system);
 
 /* I(q) by a method at a tolerance, in the system's memory. */

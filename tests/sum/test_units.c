@@ -5,7 +5,8 @@
 #include "gpu.h"
 #include "harness.h"
 #include "lattice.h"
-#include "sum/engine.h"
+#include "sum/distances.h"
+#include "sum/transform.h"
 
 /* An engine's pass, driven by hand. */
 typedef struct {
@@ -120,7 +121,8 @@ static void atoms_past_2_to_the_24_are_the_right_ones(void **state) {
     memcpy(&xyz[3 * (size_t)MANY], few.job.points.xyz, 3 * few.job.points.count * sizeof *xyz);
     for (size_t i = MANY; i < count; i++)
         group[i] = 1;
-    const model_system all = {.job = {{count, xyz, 2, group, 1, NULL, 0, NULL}, 4, q, NULL, NULL}};
+    const model_system all = {
+        .job = {.points = {count, xyz, 2, group, 1, NULL, 0, NULL}, .q_count = 4, .q = q}};
 
     by_hand hand;
     begin(&hand, &all, 1e-7);
@@ -128,9 +130,18 @@ static void atoms_past_2_to_the_24_are_the_right_ones(void **state) {
     run_range(&hand, hand.pass.units - 16, hand.pass.units);
     double room[3][3 * 4] = {{0}};
     debye_error error;
-    assert_int_equal(
-        hand.method->finish(&hand.pass, &(engine_sums){room[0], room[1], room[2]}, &error),
-        DEBYE_OK);
+    if (hand.method->finish) {
+        assert_int_equal(
+            hand.method->finish(&hand.pass, &(engine_sums){room[0], room[1], room[2]}, &error),
+            DEBYE_OK);
+    } else {
+        sum_distances distances;
+        assert_int_equal(hand.method->distribute(&hand.pass, &few.memory, &distances, &error),
+                         DEBYE_OK);
+        assert_int_equal(transform(&hand.machine, &distances.binned, &(term_shape){0}, &hand.work,
+                                   room[0], &error),
+                         DEBYE_OK);
+    }
     const double *truth = system_truth_by(&few, "reference", SUM_DEVICE_CPU, 1e-9);
     for (size_t k = 0; k < 4; k++)
         expect_near(few.job.self[k] + 2 * room[0][sum_pair_index(1, 1) * 4 + k], truth[k],

@@ -33,9 +33,12 @@ static void load_column(const tile_pair *tiles, const count_window *window, doub
                         column_points *column) {
     const int count = tiles->column->count;
     const double scale = 1 / window->step;
+    double centre[3];
+    for (int k = 0; k < 3; k++)
+        centre[k] = tiles->row->centre[k] - tiles->shift[k];
     for (int j = 0; j < (int)divide_up((size_t)count, FLOATS) * FLOATS; j++) {
         const uint64_t index = tiles->column->first + (uint64_t)(j < count ? j : 0);
-        const turned_point p = turn_point(&tiles->points[index], tiles->row->centre, scale);
+        const turned_point p = turn_point(&tiles->points[index], centre, scale);
         column->x.one[j] = (float)p.x;
         column->y.one[j] = (float)p.y;
         column->z.one[j] = (float)p.z;
@@ -51,22 +54,24 @@ INLINE row_point load_row(const tile_pair *tiles, const count_window *window, in
                        (int32_t)row_dither(window, i, DITHER_BITS)};
 }
 
-INLINE integers find_bins(const row_point *row, const column_points *column, int v, float start,
-                          count_form form) {
+INLINE floats find_squares(const row_point *row, const column_points *column, int v,
+                           count_form form) {
     const floats x = column->x.vector[v];
     const floats y = column->y.vector[v];
     const floats z = column->z.vector[v];
-    floats square;
     if (form == BY_DIFFERENCES) {
         const floats dx = x + 0.5F * row->x;
         const floats dy = y + 0.5F * row->y;
         const floats dz = z + 0.5F * row->z;
-        square = dx * dx + dy * dy + dz * dz;
-    } else {
-        /* The row's square goes in first, where the sum is small and its last bits are random. */
-        square =
-            (((row->square + row->x * x) + row->y * y) + row->z * z) + column->square.vector[v];
+        return dx * dx + dy * dy + dz * dz;
     }
+    /* The row's square goes in first, where the sum is small and its last bits are random. */
+    return (((row->square + row->x * x) + row->y * y) + row->z * z) + column->square.vector[v];
+}
+
+INLINE integers find_bins(const row_point *row, const column_points *column, int v, float start,
+                          count_form form) {
+    const floats square = find_squares(row, column, v, form);
     const float one = 1 << DITHER_BITS;
     const floats place = form == BEYOND_ORIGIN
                              ? one * square / (root_floats(square + start * start) + start)
@@ -107,16 +112,69 @@ INLINE void count_rows(const tile_pair *tiles, const count_window *window,
     }
 }
 
-void KERNEL(count_pairs)(const tile_pair *tiles, const count_window *window, fine_count *counts) {
-    const float start = window->start;
+/* Of the lanes that float cannot decide, those that are within the cutoff. */
+static unsigned settle(const tile_pair *tiles, int i, int first, unsigned doubtful) {
+    const tile_point *row = &tiles->points[tiles->row->first + (uint64_t)i];
+    const tile_point *column = &tiles->points[tiles->column->first + (uint64_t)first];
+    for (int lane = 0; lane < FLOATS; lane++)
+        if (doubtful >> lane & 1 && !is_within(row, &column[lane], tiles->shift, tiles->cutoff))
+            doubtful ^= 1U << lane;
+    return doubtful;
+}
+
+/* For two tiles that the cutoff passes through. A pair is in or out by its true distance, before
+   any dither. */
+INLINE uint32_t count_rows_within(const tile_pair *tiles, const count_window *window,
+                                  const column_points *column, double less, count_form form,
+                                  fine_count *counts) {
+    const double most = tiles_reach(tiles->row, tiles->column, tiles->shift).between_centres +
+                        tiles->row->radius + tiles->column->radius;
+    const double limit = pow(tiles->cutoff / window->step, 2) - less;
+    const float inside = (float)(limit - doubtful_square(most / window->step));
+    const float outside = (float)(limit + doubtful_square(most / window->step));
+    const int count = tiles->column->count;
+    uint32_t total = 0;
+    for (int i = 0; i < tiles->row->count; i++) {
+        if (is_out_of_reach(tiles, i))
+            continue;
+        const row_point row = load_row(tiles, window, i);
+        uint32_t bins[TILE_POINTS + FLOATS];
+        uint32_t *end = bins;
+        for (int v = 0; v * FLOATS < count; v++) {
+            const floats square = find_squares(&row, column, v, form);
+            const unsigned there = count - v * FLOATS < FLOATS ? (1U << count % FLOATS) - 1 : ~0U;
+            unsigned chosen = lanes_below(square, inside) & there;
+            const unsigned doubtful = (lanes_below(square, outside) & there) ^ chosen;
+            if (doubtful)
+                chosen |= settle(tiles, i, v * FLOATS, doubtful);
+            end = store_chosen(end, find_bins(&row, column, v, window->start, form), chosen);
+        }
+#pragma GCC unroll 4
+        for (const uint32_t *bin = bins; bin < end; bin++)
+            counts[*bin]++;
+        total += (uint32_t)(end - bins);
+    }
+    return total;
+}
+
+INLINE uint32_t count_by(const tile_pair *tiles, const count_window *window, count_form form,
+                         fine_count *counts) {
+    const double less = form == BEYOND_ORIGIN ? (double)window->start * window->start : 0;
     column_points column;
-    load_column(tiles, window, start > FAR_STEPS ? (double)start * start : 0, &column);
-    if (start > FAR_STEPS)
-        count_rows(tiles, window, &column, start, BEYOND_ORIGIN, counts);
-    else if (tiles_reach(tiles->row, tiles->column).least < NEAR_STEPS * window->step)
-        count_rows(tiles, window, &column, start, BY_DIFFERENCES, counts);
-    else
-        count_rows(tiles, window, &column, start, BY_SQUARES, counts);
+    load_column(tiles, window, less, &column);
+    if (isfinite(tiles->cutoff))
+        return count_rows_within(tiles, window, &column, less, form, counts);
+    count_rows(tiles, window, &column, window->start, form, counts);
+    return (uint32_t)(tiles->row->count * tiles->column->count);
+}
+
+uint32_t KERNEL(count_pairs)(const tile_pair *tiles, const count_window *window,
+                             fine_count *counts) {
+    if (window->start > FAR_STEPS)
+        return count_by(tiles, window, BEYOND_ORIGIN, counts);
+    if (tiles_reach(tiles->row, tiles->column, tiles->shift).least < NEAR_STEPS * window->step)
+        return count_by(tiles, window, BY_DIFFERENCES, counts);
+    return count_by(tiles, window, BY_SQUARES, counts);
 }
 
 typedef fine_count fine_counts __attribute__((vector_size(FLOATS * sizeof(fine_count))));

@@ -17,7 +17,22 @@ typedef struct {
 typedef struct {
     const tile_point *points;
     const tile *row, *column;
+    const double *shift; /* of the column */
+    bool own;            /* the column is the row itself */
+    double cutoff;       /* infinite when all their pairs are within it */
 } tile_pair;
+
+/* Whether no point of the column can be within the cutoff of one of the row. */
+static inline bool is_out_of_reach(const tile_pair *tiles, int i) {
+    const tile_point *p = &tiles->points[tiles->row->first + (uint64_t)i];
+    const double at[3] = {p->x, p->y, p->z};
+    double gap = 0;
+    for (int k = 0; k < 3; k++) {
+        const double apart = fabs(at[k] - tiles->shift[k] - tiles->column->centre[k]);
+        gap += pow(greater(apart - tiles->column->half[k], 0), 2);
+    }
+    return gap > pow(tiles->cutoff * (1 + REACH_SLACK), 2);
+}
 
 /* Small counts keep a window in the first-level cache. An overflow shows in their total. */
 typedef uint16_t fine_count;
@@ -41,8 +56,9 @@ typedef struct cpu_kernels {
     /* Adds the sum of amplitude * sin(q r) / q, for each row and each q of the run. */
     void (*add_sines)(const sine_terms *terms, const axis_run *run, double *sums, size_t stride);
 
-    /* Counts the dithered distances of two different tiles, which must fit in the window. */
-    void (*count_pairs)(const tile_pair *tiles, const count_window *window, fine_count *counts);
+    /* Counts the dithered distances of two different tiles, which must fit in the window, and
+       says how many there were. */
+    uint32_t (*count_pairs)(const tile_pair *tiles, const count_window *window, fine_count *counts);
 
     /* Sums count * x^n and count^2 over some fine bins, the first at x and each `step` further. It
        may read the 16 counts that follow. */

@@ -34,8 +34,11 @@ INLINE moment_vector first_powers(const row_terms *terms, int j) {
 #endif
 }
 
-INLINE void add_terms(const row_terms *terms, int count, size_t stride, double *window) {
-    for (int j = 0; j < count; j++) {
+/* Adds the first `count` terms, or with a list those that it names. */
+INLINE void add_terms(const row_terms *terms, const uint8_t *list, int count, size_t stride,
+                      double *window) {
+    for (int n = 0; n < count; n++) {
+        const int j = list ? list[n] : n;
         moment_vector *moments = (moment_vector *)&window[(uint32_t)terms->bin.one[j] * stride];
         const double onward = LANES == 4 ? terms->x4.one[j] : terms->x2.one[j];
         moment_vector power = first_powers(terms, j);
@@ -47,6 +50,28 @@ INLINE void add_terms(const row_terms *terms, int count, size_t stride, double *
     }
 }
 
+INLINE void add_row(const row_terms *terms, const uint8_t *list, int count, int moments,
+                    double *window) {
+    if (moments == 4)
+        add_terms(terms, list, count, 4, window);
+    else if (moments == 8)
+        add_terms(terms, list, count, 8, window);
+    else
+        add_terms(terms, list, count, MOST_MOMENTS, window);
+}
+
+static void add_row_within(const row_terms *terms, const tile_values *squares, int count,
+                           double cutoff, int moments, double *window) {
+    _Static_assert(TILE_POINTS <= UINT8_MAX + 1, "a column's number must fit");
+    uint8_t list[TILE_POINTS];
+    int listed = 0;
+    for (int j = 0; j < count; j++) {
+        list[listed] = (uint8_t)j;
+        listed += squares->one[j] < cutoff * cutoff;
+    }
+    add_row(terms, list, listed, moments, window);
+}
+
 void KERNEL(measure_pairs)(const tile_pair *tiles, const binning *bins, int64_t first_bin,
                            double *window) {
     const int columns = tiles->column->count;
@@ -56,23 +81,27 @@ void KERNEL(measure_pairs)(const tile_pair *tiles, const binning *bins, int64_t 
     tile_values weight;
     for (int j = 0; j < (int)divide_up((size_t)columns, DOUBLES) * DOUBLES; j++) {
         const tile_point *point = &tiles->points[tiles->column->first + (uint64_t)(j % columns)];
-        x.one[j] = point->x;
-        y.one[j] = point->y;
-        z.one[j] = point->z;
+        x.one[j] = point->x + tiles->shift[0];
+        y.one[j] = point->y + tiles->shift[1];
+        z.one[j] = point->z + tiles->shift[2];
         weight.one[j] = point->weight;
     }
     const double scale = 1 / bins->width;
-    const size_t stride = (size_t)bins->moments;
+    const double origin = (double)first_bin + bins->offset;
+    const bool cut = isfinite(tiles->cutoff);
     for (int i = 0; i < tiles->row->count; i++) {
+        if (cut && is_out_of_reach(tiles, i))
+            continue;
         const tile_point row = tiles->points[tiles->row->first + (uint64_t)i];
-        const int count = tiles->row == tiles->column ? i : columns;
+        const int count = tiles->own ? i : columns;
         row_terms terms;
+        tile_values squares;
         for (int v = 0; v * DOUBLES < count; v++) {
             const doubles dx = x.vector[v] - row.x;
             const doubles dy = y.vector[v] - row.y;
             const doubles dz = z.vector[v] - row.z;
-            const doubles place =
-                root_doubles(dx * dx + dy * dy + dz * dz) * scale - (double)first_bin;
+            squares.vector[v] = dx * dx + dy * dy + dz * dz;
+            const doubles place = root_doubles(squares.vector[v]) * scale - origin;
             const doubles rounded = place + ROUND_DOUBLE;
             const doubles offset = place - (rounded - ROUND_DOUBLE);
             terms.bin.vector[v] = (double_bits)rounded;
@@ -81,11 +110,9 @@ void KERNEL(measure_pairs)(const tile_pair *tiles, const binning *bins, int64_t 
             terms.x4.vector[v] = (offset * offset) * (offset * offset);
             terms.weight.vector[v] = weight.vector[v] * row.weight;
         }
-        if (stride == 4)
-            add_terms(&terms, count, 4, window);
-        else if (stride == 8)
-            add_terms(&terms, count, 8, window);
+        if (cut)
+            add_row_within(&terms, &squares, count, tiles->cutoff, bins->moments, window);
         else
-            add_terms(&terms, count, MOST_MOMENTS, window);
+            add_row(&terms, NULL, count, bins->moments, window);
     }
 }

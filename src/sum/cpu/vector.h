@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "sum/cpu/kernels.h"
-#include "sum/series.h"
+#include "sum/taylor.h"
 
 #if defined(DEBYE_AVX512)
 #define VECTOR_BYTES 64
@@ -82,6 +82,40 @@ INLINE floats root_floats(floats square) {
 #endif
 }
 
+/* One bit for each lane, set where a is below b. */
+INLINE unsigned lanes_below(floats a, float b) {
+#if VECTOR_BYTES == 64
+    return _mm512_cmp_ps_mask(a, _mm512_set1_ps(b), _CMP_LT_OQ);
+#elif VECTOR_BYTES == 32
+    return (unsigned)_mm256_movemask_ps((floats)(a < b));
+#else
+    return (unsigned)((a[0] < b) | (a[1] < b) << 1 | (a[2] < b) << 2 | (a[3] < b) << 3);
+#endif
+}
+
+/* Stores the chosen lanes one after another, and gives the end. It may write a vector past that. */
+INLINE uint32_t *store_chosen(uint32_t *to, integers values, unsigned chosen) {
+#if VECTOR_BYTES == 64
+    _mm512_storeu_si512(to, _mm512_maskz_compress_epi32((__mmask16)chosen, (__m512i)values));
+    return to + __builtin_popcount(chosen);
+#elif VECTOR_BYTES == 32
+    static const int32_t orders[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    const __m256 packed = _mm256_permutevar_ps(
+        (__m256)values, _mm256_loadu2_m128i((const __m128i *)orders[chosen >> 4],
+                                            (const __m128i *)orders[chosen & 15]));
+    _mm256_storeu2_m128((float *)to + __builtin_popcount(chosen & 15), (float *)to, packed);
+    return to + __builtin_popcount(chosen);
+#else
+    for (int lane = 0; lane < FLOATS; lane++) {
+        *to = (uint32_t)values[lane];
+        to += chosen >> lane & 1;
+    }
+    return to;
+#endif
+}
+
 typedef struct {
     doubles sine, cosine;
 } rotation;
@@ -98,7 +132,8 @@ INLINE rotation rotation_by(doubles half_turns) {
 }
 
 void KERNEL(add_sines)(const sine_terms *terms, const axis_run *run, double *sums, size_t stride);
-void KERNEL(count_pairs)(const tile_pair *tiles, const count_window *window, fine_count *counts);
+uint32_t KERNEL(count_pairs)(const tile_pair *tiles, const count_window *window,
+                             fine_count *counts);
 void KERNEL(sum_counts)(const fine_count *counts, int count, float x, float step, int moments,
                         double *sums, double *squares);
 void KERNEL(measure_pairs)(const tile_pair *tiles, const binning *bins, int64_t first_bin,

@@ -22,6 +22,7 @@ typedef struct {
     session *pass;
     const tiling *tiled;
     const binning *bins;
+    const tile_strip *strip;
     const tile *row;
     uint32_t pair;
     window_room *room;
@@ -30,6 +31,17 @@ typedef struct {
     int64_t first_staged;
     int staged_count;
 } sweep;
+
+static tile_pair pair_with(const sweep *self, const column *other) {
+    const tiling *tiled = self->tiled;
+    const bool inside = other->reach.most * (1 + REACH_SLACK) < tiled->cutoff;
+    return (tile_pair){tiled->points,
+                       self->row,
+                       other->tile,
+                       self->strip->shift,
+                       is_own_tile(self->strip, (uint32_t)(other->tile - tiled->tiles)),
+                       inside ? INFINITY : tiled->cutoff};
+}
 
 static void add_staged(sweep *self) {
     const size_t fields = (size_t)self->bins->moments + NOISE_FIELDS;
@@ -97,9 +109,8 @@ static bool count_window_of(sweep *self, const column_list *columns, const count
     fine_count *counts = self->room->counts;
     uint32_t missing = 0;
     for (size_t n = 0; n < columns->count; n++) {
-        const tile_pair tiles = {self->tiled->points, self->row, columns->at[n].tile};
-        self->pass->machine->kernels->count_pairs(&tiles, window, counts);
-        missing += (uint32_t)(tiles.row->count * tiles.column->count);
+        const tile_pair tiles = pair_with(self, &columns->at[n]);
+        missing += self->pass->machine->kernels->count_pairs(&tiles, window, counts);
     }
     for (int k = 0; k < window->used; k++)
         missing -= counts[k];
@@ -110,16 +121,20 @@ static bool count_window_of(sweep *self, const column_list *columns, const count
 }
 
 /* For two tiles that span more than a window: each pair goes straight to the tally. */
-static void measure_singly(sweep *self, const tile *other) {
+static void measure_singly(sweep *self, const tile_pair *tiles) {
     const binning *bins = self->bins;
+    const tile *other = tiles->column;
     for (int i = 0; i < self->row->count; i++) {
         const tile_point *p = &self->tiled->points[self->row->first + (uint64_t)i];
         const tile_point *s = &self->tiled->points[other->first];
-        for (int j = 0; j < (other == self->row ? i : other->count); j++) {
-            const double dx = p->x - s[j].x;
-            const double dy = p->y - s[j].y;
-            const double dz = p->z - s[j].z;
-            const double place = sqrt(dx * dx + dy * dy + dz * dz) / bins->width;
+        for (int j = 0; j < (tiles->own ? i : other->count); j++) {
+            const double dx = s[j].x + tiles->shift[0] - p->x;
+            const double dy = s[j].y + tiles->shift[1] - p->y;
+            const double dz = s[j].z + tiles->shift[2] - p->z;
+            const double r = sqrt(dx * dx + dy * dy + dz * dz);
+            if (r >= tiles->cutoff)
+                continue;
+            const double place = r / bins->width - bins->offset;
             const double bin = rint(place);
             double moments[MOST_MOMENTS] = {p->weight * s[j].weight};
             for (int n = 1; n < bins->moments; n++)
@@ -137,7 +152,7 @@ static void measure_window_of(sweep *self, const column_list *columns, double mo
     double *window = self->room->moments + (-(uintptr_t)self->room->moments % 64) / sizeof(double);
     const int64_t first_bin = (int64_t)(columns->at[0].reach.least / bins->width) - 1;
     for (size_t n = 0; n < columns->count; n++) {
-        const tile_pair tiles = {self->tiled->points, self->row, columns->at[n].tile};
+        const tile_pair tiles = pair_with(self, &columns->at[n]);
         self->pass->machine->kernels->measure_pairs(&tiles, bins, first_bin, window);
     }
     static const double nothing[MOST_MOMENTS];
@@ -158,7 +173,8 @@ static void count_columns(sweep *self, uint64_t unit, column_list *columns, colu
     qsort(columns->at, columns->count, sizeof(column), by_least);
     for (uint32_t number = 0; columns->count > 0; number++) {
         column_list taken;
-        const double most = take_window(columns, counted_range(self->bins), &taken);
+        const double most =
+            lesser(take_window(columns, counted_range(self->bins), &taken), self->tiled->cutoff);
         const count_window window =
             count_window_over(self->bins, unit, number, taken.at[0].reach.least, most);
         if (!count_window_of(self, &taken, &window))
@@ -171,8 +187,9 @@ static void measure_columns(sweep *self, column_list *columns) {
     const double range = measured_range(self->bins);
     size_t narrow = 0;
     for (size_t n = 0; n < columns->count; n++) {
-        if (columns->at[n].reach.most - columns->at[n].reach.least > range)
-            measure_singly(self, columns->at[n].tile);
+        const tile_pair tiles = pair_with(self, &columns->at[n]);
+        if (lesser(columns->at[n].reach.most, tiles.cutoff) - columns->at[n].reach.least > range)
+            measure_singly(self, &tiles);
         else
             columns->at[narrow++] = columns->at[n];
     }
@@ -181,16 +198,17 @@ static void measure_columns(sweep *self, column_list *columns) {
     while (columns->count > 0) {
         column_list taken;
         const double most = take_window(columns, range, &taken);
-        measure_window_of(self, &taken, most);
+        measure_window_of(self, &taken, lesser(most, self->tiled->cutoff));
     }
 }
 
 void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint64_t unit,
                    window_room *room) {
-    const tile_strip strip = tiling_strip(tiled, unit);
+    const tile_strip strip = tiled->listed ? listed_strip(tiled, unit) : tiling_strip(tiled, unit);
     sweep self = {.pass = pass,
                   .tiled = tiled,
                   .bins = bins,
+                  .strip = &strip,
                   .row = &tiled->tiles[strip.row],
                   .pair = strip.block->pair,
                   .room = room};
@@ -198,7 +216,10 @@ void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint
     column_list measured = {.count = 0};
     for (uint32_t k = 0; k < strip.count; k++) {
         const uint32_t index = strip_column(&strip, k);
-        const column next = {tiles_reach(self.row, &tiled->tiles[index]), &tiled->tiles[index]};
+        const column next = {tiles_reach(self.row, &tiled->tiles[index], strip.shift),
+                             &tiled->tiles[index]};
+        if (next.reach.least > tiled->cutoff * (1 + REACH_SLACK))
+            continue;
         column_list *list = is_counted(bins, &strip, index, &next.reach) ? &counted : &measured;
         list->at[list->count++] = next;
     }

@@ -142,7 +142,10 @@ static debye_status integrate(session *pass, double *value, debye_error *error) 
     for (size_t n = 0; n < radial.q_count; n++)
         r[n] = (double)(n + 1) * radial.q_step;
     radial.q = r;
-    TRY(transform(pass, &radial, &self->bins, pairs, error));
+    distribution power;
+    TRY(distribution_of_tally(&pass->total, &self->bins, work->pair_count, &pass->memory, &power,
+                              error));
+    TRY(transform(pass->machine, &power, &(term_shape){0}, &radial, pairs, error));
     for (size_t n = 0; n < radial.q_count; n++) {
         const double window = erfc((r[n] - tuning->period / 2) / (sqrt(2) * tuning->blur)) / 2;
         const double weight =

@@ -1,7 +1,7 @@
 /* Taylor's series of sin(x) / x and cos(x) in s = x^2, for scalars and vectors alike. Up to
    |x| = pi / 2 they leave less than 2e-17. */
-#ifndef DEBYE_SUM_SERIES_H
-#define DEBYE_SUM_SERIES_H
+#ifndef DEBYE_SUM_TAYLOR_H
+#define DEBYE_SUM_TAYLOR_H
 
 #define HORNER_5(s, a, b, c, d, e)                                                                 \
     ((s) * ((a) + (s) * ((b) + (s) * ((c) + (s) * ((d) + (s) * (e))))))

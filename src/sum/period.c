@@ -1,0 +1,103 @@
+/* Reduces a cell, finds nearest images, and gives the window and its transform in closed form. */
+#include "sum/period.h"
+
+#include <string.h>
+
+static void complete(periodic_cell *cell) {
+    for (int k = 0; k < 3; k++) {
+        const double *u = cell->edge[(k + 1) % 3];
+        const double *v = cell->edge[(k + 2) % 3];
+        for (int n = 0; n < 3; n++)
+            cell->reciprocal[k][n] =
+                u[(n + 1) % 3] * v[(n + 2) % 3] - u[(n + 2) % 3] * v[(n + 1) % 3];
+    }
+    const double volume = dot_product(cell->edge[0], cell->reciprocal[0]);
+    for (int k = 0; k < 3; k++)
+        for (int n = 0; n < 3; n++)
+            cell->reciprocal[k][n] /= volume;
+    cell->volume = fabs(volume);
+}
+
+periodic_cell period_of(const sum_periodic *given) {
+    periodic_cell cell;
+    memcpy(cell.edge, given->edge, sizeof cell.edge);
+    complete(&cell);
+    return cell;
+}
+
+/* Takes m of one edge and n of another from a third, if that makes it shorter. */
+static bool shorten(double edge[3], double m, const double u[3], double n, const double v[3]) {
+    double next[3];
+    for (int k = 0; k < 3; k++)
+        next[k] = edge[k] - m * u[k] - n * v[k];
+    if (!(dot_product(next, next) < 0.999 * dot_product(edge, edge)))
+        return false;
+    memcpy(edge, next, sizeof next);
+    return true;
+}
+
+periodic_cell period_reduced(const sum_periodic *given) {
+    periodic_cell cell = period_of(given);
+    for (bool shorter = cell.volume > 0; shorter;) {
+        shorter = false;
+        for (int k = 0; k < 3; k++) {
+            double *edge = cell.edge[k];
+            const double *u = cell.edge[(k + 1) % 3];
+            const double *v = cell.edge[(k + 2) % 3];
+            shorter |= shorten(edge, rint(dot_product(edge, u) / dot_product(u, u)), u, 0, v);
+            shorter |= shorten(edge, 0, u, rint(dot_product(edge, v) / dot_product(v, v)), v);
+            for (int signs = 0; signs < 4; signs++)
+                shorter |= shorten(edge, signs & 1 ? -1 : 1, u, signs & 2 ? -1 : 1, v);
+        }
+    }
+    complete(&cell);
+    return cell;
+}
+
+double period_distance(const periodic_cell *cell, const double from[3], const double to[3]) {
+    double offset[3] = {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
+    period_wrap(cell, -0.5, offset);
+    double square = dot_product(offset, offset);
+    for (int n = 0; n < 27; n++) {
+        const int shift[3] = {n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1};
+        double image[3];
+        for (int k = 0; k < 3; k++)
+            image[k] = offset[k] + shift[0] * cell->edge[0][k] + shift[1] * cell->edge[1][k] +
+                       shift[2] * cell->edge[2][k];
+        square = lesser(square, dot_product(image, image));
+    }
+    return sqrt(square);
+}
+
+static double sinc(double x) {
+    return x == 0 ? 1 : sin(x) / x;
+}
+
+double window_at(sum_window window, double x) {
+    if (window == SUM_WINDOW_NONE)
+        return 1;
+    return sinc(M_PI * x) * ((1 - x) * cos(M_PI * x) + sin(M_PI * x) / M_PI);
+}
+
+/* 3 (sin x - x cos x) / x^3, by its series where that would cancel. */
+static double ball_transform(double x) {
+    if (x > 1)
+        return 3 * (sin(x) - x * cos(x)) / (x * x * x);
+    double sum = 0;
+    double term = 1;
+    for (int n = 1; n <= 10; n++) {
+        sum += term;
+        term *= -x * x / (2 * n * (2 * n + 3));
+    }
+    return sum;
+}
+
+double window_transform(sum_window window, double cutoff, double q) {
+    if (window == SUM_WINDOW_NONE)
+        return 4 * M_PI / 3 * pow(cutoff, 3) * ball_transform(q * cutoff);
+    /* W is the autocorrelation of sinc(2 pi r / cutoff) inside half the cutoff, so its transform is
+       a square. Each form of the root avoids the other's 0 / 0. */
+    const double z = q * cutoff / 2;
+    const double root = (z < 1.5 ? sinc(z) / (M_PI - z) : sinc(M_PI - z) / z) / (M_PI + z);
+    return pow(M_PI * cutoff, 3) * root * root;
+}

@@ -35,12 +35,14 @@ static double bias_at(const cpu_kernels *kernels, double apart) {
         const tile_point *b = &points[TILE_POINTS + n / TILE_POINTS];
         sum += sqrt(pow(a->x - b->x, 2) + pow(a->y - b->y, 2) + pow(a->z - b->z, 2));
     }
-    const tile_reach reach = tiles_reach(&tiles[0], &tiles[1]);
+    const tile_reach reach = tiles_reach(&tiles[0], &tiles[1], (double[3]){0});
     double bias = 0;
     for (int unit = 0; unit < windows; unit++) {
         const count_window window =
             count_window_over(&(binning){.step = 1e-3}, (uint64_t)unit, 0, reach.least, reach.most);
-        kernels->count_pairs(&(tile_pair){points, &tiles[0], &tiles[1]}, &window, counts);
+        kernels->count_pairs(
+            &(tile_pair){points, &tiles[0], &tiles[1], (double[3]){0}, false, INFINITY}, &window,
+            counts);
         int64_t moment = 0;
         for (int k = 0; k < window.used; k++)
             moment += (int64_t)k * counts[k];

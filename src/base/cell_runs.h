@@ -3,6 +3,7 @@
 #ifndef DEBYE_BASE_CELL_RUNS_H
 #define DEBYE_BASE_CELL_RUNS_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -41,6 +42,21 @@ static inline void cell_runs_place(const cell_runs *cut, const double edge[3][3]
     for (int k = 0; k < 3; k++)
         place[k] = home[k] + (cut->corner[0] + (double)u) * edge[0][k] +
                    (cut->corner[1] + (double)v) * edge[1][k] + (cut->corner[2] + w) * edge[2][k];
+}
+
+/* How far from the origin a point's farthest copy is. */
+static inline double cell_runs_radius(const cell_runs *cut, const double edge[3][3],
+                                      const double home[3], size_t point) {
+    const cell_run *run = cell_runs_of(cut, point);
+    double square = 0;
+    for (size_t row = 0; row < cell_runs_rows(cut); row++, run++) {
+        for (int end = 0; end < 2 && run->first < run->end; end++) {
+            double at[3];
+            cell_runs_place(cut, edge, home, row, end ? run->end - 1 : run->first, at);
+            square = fmax(square, at[0] * at[0] + at[1] * at[1] + at[2] * at[2]);
+        }
+    }
+    return sqrt(square);
 }
 
 #endif

@@ -43,6 +43,14 @@ void *pool_grow(pool *owner, void *block, size_t count, size_t *capacity, size_t
     return larger ? larger : block;
 }
 
+void pool_adopt(pool *owner, pool *other) {
+    struct pool_block **link = &owner->blocks;
+    while (*link)
+        link = &(*link)->next;
+    *link = other->blocks;
+    other->blocks = NULL;
+}
+
 void pool_release(pool *owner) {
     while (owner->blocks) {
         struct pool_block *next = owner->blocks->next;

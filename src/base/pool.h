@@ -24,6 +24,9 @@ void *pool_resize(pool *owner, void *block, size_t count, size_t size);
    full. Gives the block, which on failure is still full. Use it through POOL_GROW. */
 void *pool_grow(pool *owner, void *block, size_t count, size_t *capacity, size_t size);
 
+/* Takes over every block of another pool, which is left empty. */
+void pool_adopt(pool *owner, pool *other);
+
 /* Frees every block and leaves the pool empty. */
 void pool_release(pool *owner);
 

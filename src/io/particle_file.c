@@ -27,16 +27,14 @@ static void spell_element(const atom_species *species, char symbol[LABEL_SIZE]) 
         memcpy(symbol, "X", sizeof "X");
 }
 
-static void add_heading(writing *self) {
+static void add_heading(writing *self, double count) {
     const structure *cell = self->cell;
-    double count = 0;
     for (size_t atom = 0; atom < cell->count; atom++) {
         const atom_species *species = &cell->species[cell->species_of[atom]];
         char symbol[LABEL_SIZE];
         spell_element(species, symbol);
         self->has_labels |= strcmp(symbol, species->name) != 0;
         self->has_shared |= self->anchor[atom] != atom;
-        count += cell_runs_count(self->cut, atom);
     }
     text_add(self->out, "%.0f\nProperties=species:S:1:pos:R:3%s%s%s%s pbc=\"F F F\"\n", count,
              self->has_labels ? ":scatterer:S:1" : "", cell->has_occupancy ? ":occupancy:R:1" : "",
@@ -88,9 +86,10 @@ static debye_status write_copies(const writing *self, size_t atom, const char *t
     return DEBYE_OK;
 }
 
-static debye_status write_atoms(writing *self, text_buffer *traits, debye_error *error) {
+static debye_status write_atoms(writing *self, double count, text_buffer *traits,
+                                debye_error *error) {
     TRY(cell_find_anchors(self->cell, &traits->memory, &self->anchor, error));
-    add_heading(self);
+    add_heading(self, count);
     for (size_t atom = 0; atom < self->cell->count; atom++) {
         text_clear(traits);
         add_traits(self, atom, traits);
@@ -111,7 +110,7 @@ debye_status particle_write(const particle *self, const cell_runs *cut, double s
                      .file = file,
                      .out = buffer};
     text_buffer traits = {0};
-    const debye_status status = write_atoms(&state, &traits, error);
+    const debye_status status = write_atoms(&state, particle_count(self, cut), &traits, error);
     text_release(&traits);
     return status;
 }

@@ -122,6 +122,21 @@ debye_status particle_cut(const particle *self, double diameter, pool *memory, c
     return DEBYE_OK;
 }
 
+double particle_count(const particle *self, const cell_runs *cut) {
+    double count = 0;
+    for (size_t atom = 0; atom < self->cell.count; atom++)
+        count += cell_runs_count(cut, atom);
+    return count;
+}
+
+double particle_radius(const particle *self, const cell_runs *cut) {
+    double radius = 0;
+    for (size_t atom = 0; atom < self->cell.count; atom++)
+        radius = fmax(radius,
+                      cell_runs_radius(cut, self->cell.cell.edge, &self->cell.xyz[3 * atom], atom));
+    return radius;
+}
+
 double particle_gyration_radius(const particle *self, const cell_runs *cut) {
     const structure *cell = &self->cell;
     const double step_squared = dot(cell->cell.edge[2], cell->cell.edge[2]);

@@ -34,6 +34,10 @@ double particle_cut_bytes(const particle *self, double diameter);
 debye_status particle_cut(const particle *self, double diameter, pool *memory, cell_runs *cut,
                           debye_error *error);
 
+/* The number of atoms in a cut, and the distance of the farthest from the centre. */
+double particle_count(const particle *self, const cell_runs *cut);
+double particle_radius(const particle *self, const cell_runs *cut);
+
 /* The radius of gyration of a cut that has atoms, each counting the same. */
 double particle_gyration_radius(const particle *self, const cell_runs *cut);
 

@@ -117,6 +117,7 @@ debye_status shape_cylinder(const unit_cell *cell, const double axis[3], double 
         return OUT_OF_MEMORY(error);
     frame_about(cell, axis, shape->round_axis);
     add_slab(shape, shape->round_axis[2], length);
+    shape->has_ends = true;
     shape->round_count = 2;
     shape->corner_count = 2;
     for (int end = 0; end < 2; end++) {
@@ -133,6 +134,7 @@ debye_status shape_prism(const unit_cell *cell, const double axis[3], double len
     double frame[3][3];
     frame_about(cell, axis, frame);
     add_slab(shape, frame[2], length);
+    shape->has_ends = true;
     for (int side = 0; side < 3; side++) {
         const double angle = M_PI / 6 + side * M_PI / 3;
         double normal[3];
@@ -187,6 +189,10 @@ debye_status shape_facets(const unit_cell *cell, const crystal_plane *planes, si
     return DEBYE_OK;
 }
 
+static size_t held_faces(const particle_shape *shape) {
+    return shape->length_held_at > 0 ? 2 : 0;
+}
+
 double shape_reach(const particle_shape *shape, double diameter, const double direction[3]) {
     double round = 0, straight = 0, nearest = INFINITY;
     for (int k = 0; k < shape->round_count; k++)
@@ -198,7 +204,8 @@ double shape_reach(const particle_shape *shape, double diameter, const double di
     for (size_t n = 0; n < shape->face_count; n++)
         nearest = fmin(nearest, shape->faces[n].distance);
     /* Growing by the margin at the nearest face grows by no less at any. */
-    return sqrt(round) + straight * (diameter + SURFACE_MARGIN / nearest);
+    return sqrt(round) +
+           straight * (fmax(diameter, shape->length_held_at) + SURFACE_MARGIN / nearest);
 }
 
 double shape_entry(const particle_shape *shape, const double point[3]) {
@@ -206,9 +213,11 @@ double shape_entry(const particle_shape *shape, const double point[3]) {
     for (int k = 0; k < shape->round_count; k++)
         square += pow(dot(shape->round_axis[k], point) / shape->semi_axis[k], 2);
     double entry = sqrt(square);
-    for (const shape_face *face = shape->faces; face < shape->faces + shape->face_count; face++)
+    for (size_t n = held_faces(shape); n < shape->face_count; n++) {
+        const shape_face *face = &shape->faces[n];
         if (dot(face->normal, point) > entry * face->distance)
             entry = dot(face->normal, point) / face->distance;
+    }
     return entry;
 }
 
@@ -238,7 +247,8 @@ void shape_clip(const particle_shape *shape, double diameter, const double start
         clip_round(shape, diameter, start, step, range);
     for (size_t n = 0; n < shape->face_count && range[0] <= range[1]; n++) {
         const shape_face *face = &shape->faces[n];
-        clip_behind(face->distance * diameter + SURFACE_MARGIN - dot(face->normal, start),
+        const double scale = n < held_faces(shape) ? shape->length_held_at : diameter;
+        clip_behind(face->distance * scale + SURFACE_MARGIN - dot(face->normal, start),
                     -dot(face->normal, step), range);
     }
 }

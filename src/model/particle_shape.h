@@ -27,6 +27,9 @@ typedef struct {
     shape_face *faces;
     size_t corner_count; /* the shape is the round part swept over the hull of these */
     double (*corners)[3];
+    bool has_ends; /* it is a cylinder or a prism, and they are its first two faces */
+    /* If not 0, such a shape keeps at any diameter the length that it has at this one. */
+    double length_held_at;
 } particle_shape;
 
 /* `size` holds the widths along x, y and z. The first is the diameter. */
@@ -53,7 +56,7 @@ debye_status shape_facets(const unit_cell *cell, const crystal_plane *planes, si
                           const motion *operators, size_t operator_count, pool *memory,
                           particle_shape *shape, debye_error *error);
 
-/* The largest product of `direction` with a point of the shape at a diameter, margin and all. */
+/* No point of the shape at a diameter has a larger product with `direction`. */
 double shape_reach(const particle_shape *shape, double diameter, const double direction[3]);
 
 /* The diameter at which the surface passes through a point. */

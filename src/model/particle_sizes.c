@@ -139,8 +139,8 @@ static debye_status measure_shells(size_ladder *ladder, const particle *self, po
             *rung = (size_rung){.place = rung->place, .below = below, .centre = -INFINITY};
         if (is_stale && n > 0)
             measure_shell(self, &cuts[(n - 1) % 2], &cuts[n % 2], rung);
-        for (size_t atom = 0; is_stale && n == 0 && atom < self->cell.count; atom++)
-            rung->added += cell_runs_count(&cuts[0], atom);
+        if (is_stale && n == 0)
+            rung->added = particle_count(self, &cuts[0]);
         rung->atoms = (n ? rung[-1].atoms : 0) + rung->added;
         rung->weight = 0;
     }

@@ -223,3 +223,9 @@ debye_status sum_from_distances(const sum_distances *distances, const sum_job *j
     result->seconds = hardware_clock() - began;
     return DEBYE_OK;
 }
+
+double sum_distances_bytes(const sum_distances *distances) {
+    const distribution *binned = &distances->binned;
+    return (double)binned->pair_count *
+           ((double)binned->slots * binned->moments * sizeof(double) + sizeof(error_envelope));
+}

@@ -78,6 +78,11 @@ extern const engine reference_engine;
 extern const engine direct_cpu_engine, direct_gpu_engine;
 extern const engine histogram_cpu_engine, histogram_gpu_engine;
 extern const engine fourier_cpu_engine, fourier_gpu_engine;
+extern const engine lattice_engine;
+
+/* sum_make_plan among the engines that take a job as it stands, with no points listed. */
+debye_status plan_as_given(const sum_job *job, const sum_options *options, sum_plan *plan,
+                           debye_error *error);
 
 void session_open(session *pass, const task *work, const hardware *machine, sum_tuning *tuning);
 

@@ -162,14 +162,13 @@ static double aligned(const task *work, double width) {
 }
 
 /* The truncation error grows with q faster than the terms shrink, so q_max decides. */
-static void choose_moments(const task *work, const histogram_device *device, double sizes,
-                           binning *bins) {
+static void choose_moments(const task *work, int least, int step, double sizes, binning *bins) {
     const double allowed = share_of_truncation * work->target * task_floor(work) / (2 * sizes);
     const double widest = bins->width;
     const double q = highest_with_widths(work);
-    for (bins->moments = 4;; bins->moments += device->moment_step) {
+    for (bins->moments = least;; bins->moments += step) {
         /* More moments cost more than somewhat narrower bins. */
-        const int tries = bins->moments < MOST_MOMENTS ? 2 * device->moment_step - 1 : 8;
+        const int tries = bins->moments < MOST_MOMENTS ? 2 * step - 1 : 8;
         for (int n = 0; n < tries; n++) {
             bins->width = aligned(work, widest * pow(0.87, n));
             if (truncation(bins, q) <= allowed)
@@ -178,6 +177,12 @@ static void choose_moments(const task *work, const histogram_device *device, dou
         if (bins->moments == MOST_MOMENTS)
             return;
     }
+}
+
+double histogram_full_width(const task *work, double sizes) {
+    binning bins = {.width = WIDEST_BIN / highest_with_widths(work)};
+    choose_moments(work, MOST_MOMENTS, 0, sizes, &bins);
+    return bins.width;
 }
 
 /* What rounding the row's points to float adds to the variance of a distance. It is small, but is
@@ -266,7 +271,7 @@ static histogram_tuning choose_bins(const task *work, const tiler *tiles,
                                             work->diameter / greater(least_bins, 1)),
                             .fine_bins = device->fine_bins};
     histogram_tuning best = {.bins = widest};
-    choose_moments(work, device, sizes, &best.bins);
+    choose_moments(work, 4, device->moment_step, sizes, &best.bins);
     best.seconds = pair_seconds(work, device, shape, &best.bins, 0);
 
     for (int n = 0; n < RANGES && shape->pairs[n] > 0 && work->target >= least_counted_target;
@@ -278,7 +283,7 @@ static histogram_tuning choose_bins(const task *work, const tiler *tiles,
         next.bins.measure_within = range_of(shape, n);
         /* Dither is not to cross the kink of the widths, nor to meet the slope just past it. */
         next.bins.measure_below = work->widths ? 2 * widths_onset(work->widths) : 0;
-        choose_moments(work, device, sizes, &next.bins);
+        choose_moments(work, 4, device->moment_step, sizes, &next.bins);
         next.seconds = pair_seconds(work, device, shape, &next.bins,
                                     lesser(shape->pairs[n], work->point_pairs));
         if (counted_range(&next.bins) > 3.2 * shape->radius && next.seconds < best.seconds)

@@ -34,6 +34,9 @@ histogram_tuning histogram_tune(const task *work, const tiler *tiles,
 /* Whether a tuning that was made for another job will do. */
 bool histogram_tuning_serves(const task *work, const histogram_tuning *tuning);
 
+/* The width for bins that have all the moments, given the sum over pairs of min(1, 1/(q r)). */
+double histogram_full_width(const task *work, double sizes);
+
 /* Fills in the errors, from the tiles and the noise fields of the tally. */
 void histogram_errors(const session *pass, const tiler *tiles, const histogram_tuning *tuning,
                       const binning *bins, sum_distances *distances);

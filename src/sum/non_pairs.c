@@ -38,6 +38,9 @@ static void take_excluded(const task *work, size_t i, size_t j, double *coincide
 
 debye_status non_pairs_visit(const task *work, non_pair_visitor visit, void *context,
                              debye_error *error) {
+    /* The lattice engine never counts them. */
+    if (work->lattice)
+        return DEBYE_OK;
     const sum_points *points = work->points;
     pool scratch = {0};
     double *coincident = POOL_ARRAY(&scratch, double, work->pair_count);

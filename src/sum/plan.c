@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sum/cpu/kernels.h"
-#include "sum/engine.h"
+#include "sum/lattice/lattice.h"
 
 /* Loading the driver and making a context. A job shorter than this never looks for a GPU. */
 static const double gpu_start_seconds = 0.35;
@@ -33,13 +33,18 @@ static bool better(const candidate *a, const candidate *b) {
     return a->fits ? a->cost.seconds < b->cost.seconds : a->cost.bytes < b->cost.bytes;
 }
 
+static bool can_do(const engine *method, const task *work) {
+    return !(work->features & ~method->features) &&
+           !(method->features & ~work->features & FEATURE_LATTICE);
+}
+
 static void consider(const sum_job *job, const task *work, const hardware *machine,
                      const char *method, sum_device device, candidate *best) {
     for (size_t k = 0; engine_at(k); k++) {
         candidate next = {.index = k, .found = engine_at(k), .start_share = best->start_share};
         if (next.found->device != device ||
             !(method ? strcmp(method, next.found->name) == 0 : next.found->automatic) ||
-            (work->features & ~next.found->features))
+            !can_do(next.found, work))
             continue;
         if (best->fits && best->cost.seconds < next.found->least_seconds)
             continue;
@@ -87,9 +92,14 @@ static debye_status refuse_method(const task *work, const char *method, debye_er
         const size_t used = strlen(able);
         if (method && strcmp(method, other->name) == 0)
             lacking = work->features & ~other->features;
-        else if (other->automatic && !(work->features & ~other->features))
+        else if (other->automatic && can_do(other, work))
             (void)snprintf(able + used, sizeof able - used, " or \"%s\"", other->name);
     }
+    if (method && strcmp(method, lattice_engine.name) == 0)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "method 'lattice' is for a particle cut from a crystal (particle.shape), and "
+                    "not for a list of atoms or a periodic cell; set compute.method to \"auto\"%s",
+                    able);
     if (!lacking)
         return FAIL(error, DEBYE_BAD_INPUT, "there is no method '%s'", method);
     return FAIL(error, DEBYE_BAD_INPUT, "method '%s' cannot %s; set compute.method to \"auto\"%s",
@@ -179,11 +189,16 @@ static debye_status make_plan(const sum_job *job, const sum_options *options, po
     return best.fits ? DEBYE_OK : refuse(job, &work, options, &machine, &best, error);
 }
 
-debye_status sum_make_plan(const sum_job *job, const sum_options *options, sum_plan *plan,
+debye_status plan_as_given(const sum_job *job, const sum_options *options, sum_plan *plan,
                            debye_error *error) {
     pool memory = {0};
-    *plan = (sum_plan){0};
     const debye_status status = make_plan(job, options, &memory, plan, error);
     pool_release(&memory);
     return status;
+}
+
+debye_status sum_make_plan(const sum_job *job, const sum_options *options, sum_plan *plan,
+                           debye_error *error) {
+    *plan = (sum_plan){0};
+    return (job->lattice ? lattice_make_plan : plan_as_given)(job, options, plan, error);
 }

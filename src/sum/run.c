@@ -3,6 +3,7 @@
 #include "gpu.h"
 #include "sum/combine.h"
 #include "sum/distances.h"
+#include "sum/lattice/lattice.h"
 
 /* The last pass asks for all that double precision can give. */
 enum { MOST_PASSES = 4 };
@@ -96,6 +97,8 @@ debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *p
                      sum_result *result, debye_error *error) {
     pool memory = {0};
     *result = (sum_result){0};
+    if (job->lattice && engine_at((size_t)plan->engine) != &lattice_engine)
+        return lattice_run_listed(job, options, plan, result, error);
     const debye_status status = run_passes(job, options, &memory, plan, result, error);
     pool_release(&memory);
     return status;

@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/cell_runs.h"
 #include "base/pool.h"
 #include "debye.h"
 
@@ -48,6 +49,16 @@ typedef struct {
     sum_window window;
 } sum_periodic;
 
+/* The points are one cell of a crystal, and stand for their copies in the cells of a particle. With
+   several sizes, D_ab is the sum over them of share times D_ab. An excluded pair is left out within
+   each cell. There are fewer than 2^32 points in a size, and the job is not periodic. */
+typedef struct sum_lattice {
+    double edge[3][3]; /* as rows */
+    size_t size_count;
+    const cell_runs *sizes; /* the largest last */
+    const double *share;    /* [size], above 0 */
+} sum_lattice;
+
 /* Widths that depend on the distance. Each term of D_ab is multiplied by
 
        exp(-(U_a + U_b) max(0, 1 - delta1 / r - delta2 / r^2 + (qbroad r)^2) q^2 / 2)
@@ -75,6 +86,7 @@ typedef struct {
     /* The planner offers only the engines that have what these ask for. */
     const sum_periodic *periodic; /* or NULL */
     const sum_widths *widths;     /* or NULL */
+    const sum_lattice *lattice;   /* or NULL; all but one engine get its points listed */
     bool keeps_distances;         /* for sum_result.distances */
     /* With a count, there is no axis and the result is the sum of w_i w_j in each shell, exactly.
        Of `periodic` only the edges are used. */
@@ -151,6 +163,12 @@ static inline size_t sum_pair_index(size_t a, size_t b) {
     return a > b ? a * (a + 1) / 2 + b : b * (b + 1) / 2 + a;
 }
 
+/* How many times a point is there, in the mean over the sizes. Once, with no lattice. */
+double sum_copies(const sum_lattice *lattice, size_t point);
+
+/* How many points a job has, or its largest size. */
+size_t sum_point_count(const sum_job *job);
+
 /* The methods that are built in, from index 0 until NULL. */
 const char *sum_method_name(size_t index);
 
@@ -179,6 +197,8 @@ debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *p
    distribution was made for. */
 debye_status sum_from_distances(const sum_distances *distances, const sum_job *job,
                                 const sum_options *options, sum_result *result, debye_error *error);
+
+double sum_distances_bytes(const sum_distances *distances);
 
 /* Adds `weight` times a distribution. All must have the same components, cutoff and window. */
 debye_status sum_mix(sum_mixture *mixture, const sum_distances *part, double weight,

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "sum/axis_run.h"
+#include "sum/lattice/lattice.h"
 
 /* Below this q r, sinc(q r) is 1 to within 2e-19. */
 static const double flat_phase = 1e-9;
@@ -126,6 +127,8 @@ static debye_status survey(int threads, pool *memory, task *work, debye_error *e
     }
     work->sets = sets;
     work->diameter = work->entries > 0 ? measure_diameter(work, threads, slices > 1) : 0;
+    if (work->lattice)
+        lattice_survey(work, sets);
     return DEBYE_OK;
 }
 
@@ -229,7 +232,7 @@ static debye_status take_period(task *work, debye_error *error) {
 
 static debye_status take_features(const sum_job *job, task *work, debye_error *error) {
     const sum_shells *shells = &job->shells;
-    work->features = features_of(job);
+    work->features = features_of(job) | (job->lattice ? FEATURE_LATTICE : 0);
     work->periodic = job->periodic;
     work->widths = shells->count ? NULL : job->widths;
     work->shells = *shells;
@@ -259,7 +262,9 @@ static debye_status take_features(const sum_job *job, task *work, debye_error *e
 
 debye_status task_make(const sum_job *job, int threads, pool *memory, task *work,
                        debye_error *error) {
-    *work = (task){.points = &job->points, .set_count = job->points.groups * job->points.channels};
+    *work = (task){.points = &job->points,
+                   .lattice = job->lattice,
+                   .set_count = job->points.groups * job->points.channels};
     work->pair_count = sum_pair_index((size_t)work->set_count, 0);
     if (job->points.count > UINT32_MAX)
         return FAIL(error, DEBYE_BAD_INPUT, "there are %zu atoms, and the limit is %lu",

@@ -23,7 +23,8 @@ typedef enum {
     FEATURE_SHARP_CUTOFF = 2,
     FEATURE_WIDTHS = 4,
     FEATURE_SHELLS = 8,
-    FEATURE_DISTANCES = 16
+    FEATURE_DISTANCES = 16,
+    FEATURE_LATTICE = 32 /* an engine that has this one can do nothing without it */
 } feature;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     double cutoff;                /* only distances below it count; may be infinite */
     double within;                /* pairs within the cutoff, for each pair of points, about */
     const sum_widths *widths;     /* or NULL */
+    const sum_lattice *lattice;   /* or NULL; the sets are then those of the mean particle */
     sum_shells shells;            /* with a count, there is no axis */
 
     size_t q_count;

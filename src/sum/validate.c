@@ -1,7 +1,7 @@
 /* Compares an engine with the reference, on the whole job or on as much as there is time for. */
 #include <float.h>
 
-#include "sum/engine.h"
+#include "sum/lattice/lattice.h"
 
 /* A subset keeps the whole axis while that leaves it this many points. */
 static const double least_points = 1500;
@@ -22,10 +22,12 @@ static debye_status own_scattering(const sum_job *job, pool *memory, double **ow
     *own = POOL_ARRAY(memory, double, job->q_count);
     if (!squares || !*own)
         return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < points->count; i++)
+    for (size_t i = 0; i < points->count; i++) {
+        const double copies = sum_copies(job->lattice, i);
         for (int c = 0; c < points->channels; c++)
             squares[point_group(points, i) * points->channels + c] +=
-                pow(point_weight(points, i, c), 2);
+                copies * pow(point_weight(points, i, c), 2);
+    }
     for (size_t a = 0; a < components; a++) {
         for (size_t k = 0; k < job->q_count; k++) {
             const sum_complex f = job->factor[a * job->q_count + k];
@@ -92,14 +94,19 @@ static debye_status thin_axis(const sum_job *job, pool *memory, subset *part, de
 /* `share` is the part of the reference's work that there is time for. */
 static debye_status make_subset(const sum_job *job, double share, pool *memory, subset *part,
                                 debye_error *error) {
-    const double all = (double)job->points.count;
+    const double all =
+        job->lattice
+            ? sqrt(lattice_work(job) / (double)fewer(job->lattice->size_count, THINNED_SIZES))
+            : (double)job->points.count;
     const double most_stride = greater((double)job->q_count / least_q_count, 1);
     const double count = greater(all * sqrt(share), lesser(lesser(all, least_points),
                                                            ceil(all * sqrt(share * most_stride))));
     const double stride = ceil(pow(count / all, 2) / share - 1e-9);
     part->q_stride = (size_t)lesser(greater(stride, 1), (double)job->q_count);
     part->job = *job;
-    if (count < all)
+    if (count < all && job->lattice)
+        TRY(lattice_thin(job, count, memory, &part->job, error));
+    else if (count < all)
         TRY(pick_points(&job->points, (size_t)count, memory, &part->job.points, error));
     return job->shells.count ? DEBYE_OK : thin_axis(job, memory, part, error);
 }
@@ -126,7 +133,7 @@ static debye_status compare(const sum_job *job, const sum_options *options,
     sum_result truth;
     TRY(sum_make_plan(job, options, &plan, error));
     const debye_status status = sum_run(job, options, &plan, &truth, error);
-    *validation = (sum_validation){.points = job->points.count, .q_count = job_columns(job)};
+    *validation = (sum_validation){.points = sum_point_count(job), .q_count = job_columns(job)};
     if (status == DEBYE_OK && job->shells.count)
         compare_shells(job, result->pairs, truth.pairs, validation);
     for (size_t k = 0; status == DEBYE_OK && !job->shells.count && k < job->q_count; k++) {

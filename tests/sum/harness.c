@@ -70,6 +70,9 @@ int run_over_engines(int argc, char **argv, const struct CMUnitTest *tests, size
     int failed = 0;
     for (size_t k = 0; engine_at(k); k++) {
         const engine *method = engine_at(k);
+        /* These systems are lists of points. */
+        if (method == &lattice_engine)
+            continue;
         const bool vectorised = device == SUM_DEVICE_CPU && method != &reference_engine;
         for (size_t n = 0; method->device == device && n < (vectorised ? 3 : 1); n++) {
             under_test = (sum_options){.tolerance = 1e-4,

@@ -44,6 +44,30 @@ size_t lattice_points(const lattice *crystal, double *xyz) {
     return count;
 }
 
+const sum_lattice *lattice_as_runs(const lattice *crystal, pool *memory) {
+    static const double whole = 1;
+    const int reach[3] = {(int)crystal->radius[0], (int)crystal->radius[1],
+                          (int)crystal->radius[2]};
+    const int all = reach[0] + reach[1] + reach[2];
+    cell_runs *cut = must_take(memory, 1, sizeof *cut);
+    *cut = (cell_runs){
+        {-reach[0], -reach[1], -all}, {2 * reach[0] + 1, 2 * reach[1] + 1, 2 * all + 1}, NULL};
+    cell_run *run = must_take(memory, cell_runs_rows(cut), sizeof *run);
+    cut->runs = run;
+    for (int x = -reach[0]; x <= reach[0]; x++) {
+        for (int y = -reach[1]; y <= reach[1]; y++) {
+            const int points = row_points(crystal, x, y), first = all + (1 - points - x - y) / 2;
+            *run++ = (cell_run){first, first + points};
+        }
+    }
+    sum_lattice *made = must_take(memory, 1, sizeof *made);
+    *made = (sum_lattice){.size_count = 1, .sizes = cut, .share = &whole};
+    place(crystal, 1, 0, 1, made->edge[0]);
+    place(crystal, 0, 1, 1, made->edge[1]);
+    place(crystal, 0, 0, 2, made->edge[2]);
+    return made;
+}
+
 typedef struct {
     int size[3];     /* of the box round the points */
     int *rows;       /* [x][y] */

@@ -3,7 +3,7 @@
 #ifndef DEBYE_TESTS_LATTICE_H
 #define DEBYE_TESTS_LATTICE_H
 
-#include "base/pool.h"
+#include "sum/sum.h"
 
 /* The points (x, y, z) of whole numbers with an even sum inside the ellipsoid, times the basis. */
 typedef struct {
@@ -13,6 +13,9 @@ typedef struct {
 
 /* Writes the points, unless xyz is NULL, and counts them. */
 size_t lattice_points(const lattice *crystal, double *xyz);
+
+/* The same points as the copies of one at the origin. */
+const sum_lattice *lattice_as_runs(const lattice *crystal, pool *memory);
 
 /* The sum of sinc(q r) over all ordered pairs, each point with itself too. */
 void lattice_intensity(const lattice *crystal, const double *q, size_t q_count, double *intensity);

@@ -83,11 +83,13 @@ static void try_engine(sweep *all, size_t index, size_t t, const model_system *s
 static void try_system(sweep *all, const system_recipe *recipe) {
     model_system system = system_make(recipe);
     const double *truth = system_lattice_truth(&system);
+    const model_system counted = truth ? system_on_lattice(&system) : system;
     if (!truth)
         truth = system_truth_by(&system, "direct", all->device, 1e-9);
     for (size_t index = 0; engine_at(index); index++) {
         const engine *method = engine_at(index);
         if (method->device != all->device || !method->automatic ||
+            (method == &lattice_engine && !counted.job.lattice) ||
             (all->method && strcmp(all->method, method->name) != 0))
             continue;
         /* The direct engine has one way for all tight tolerances, and on the CPU for all others. */
@@ -95,7 +97,7 @@ static void try_system(sweep *all, const system_recipe *recipe) {
         const size_t loose = !direct ? TOLERANCES : all->device == SUM_DEVICE_GPU ? 3 : 0;
         for (size_t t = 0; t < TOLERANCES; t++)
             if (t < loose || t == TOLERANCES - 1)
-                try_engine(all, index, t, &system, truth);
+                try_engine(all, index, t, method == &lattice_engine ? &counted : &system, truth);
     }
     pool_release(&system.memory);
 }

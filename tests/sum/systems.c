@@ -292,6 +292,15 @@ const double *system_lattice_truth(model_system *system) {
     return truth;
 }
 
+model_system system_on_lattice(model_system *system) {
+    static const double origin[3] = {0};
+    const lattice crystal = lattice_of(&system->recipe);
+    model_system counted = {.recipe = system->recipe, .job = system->job};
+    counted.job.points = (sum_points){.count = 1, .xyz = origin, .groups = 1, .channels = 1};
+    counted.job.lattice = lattice_as_runs(&crystal, &system->memory);
+    return counted;
+}
+
 debye_status system_run(const model_system *system, const sum_options *options, sum_plan *plan,
                         sum_result *result, debye_error *error) {
     *result = (sum_result){0};

@@ -50,6 +50,10 @@ void system_add_widths(model_system *system, double variance, double delta1, dou
    reference engine's for one cell, times the number of cells. */
 const double *system_lattice_truth(model_system *system);
 
+/* Such a crystal as one point on a lattice. It borrows from the system, and is not to be released.
+ */
+model_system system_on_lattice(model_system *system);
+
 /* I(q) by a method at a tolerance, in the system's memory. */
 const double *system_truth_by(model_system *system, const char *method, sum_device device,
                               double tolerance);

@@ -1,0 +1,34 @@
+/* What the rest of the sums needs for a job on a lattice. */
+#ifndef DEBYE_SUM_LATTICE_LATTICE_H
+#define DEBYE_SUM_LATTICE_LATTICE_H
+
+#include "sum/engine.h"
+
+/* A thinned job keeps at most this many sizes. */
+enum { THINNED_SIZES = 3 };
+
+/* points.c: how many points one size has. */
+double lattice_count(const sum_job *job, size_t size);
+
+/* points.c: the sum of the squares of those. */
+double lattice_work(const sum_job *job);
+
+/* points.c: makes the survey of one cell into that of the mean particle. */
+void lattice_survey(task *work, point_set *sets);
+
+/* points.c: one size as an ordinary job, with its points listed. It has the whole job's self term.
+ */
+debye_status lattice_list(const sum_job *job, size_t size, pool *memory, sum_job *listed,
+                          debye_error *error);
+
+/* points.c: a job of a few of the sizes, each with at most about `count` points that span it. */
+debye_status lattice_thin(const sum_job *job, double count, pool *memory, sum_job *thinned,
+                          debye_error *error);
+
+/* listed.c: sum_make_plan, and sum_run for any engine but the lattice's own. */
+debye_status lattice_make_plan(const sum_job *job, const sum_options *options, sum_plan *plan,
+                               debye_error *error);
+debye_status lattice_run_listed(const sum_job *job, const sum_options *options, sum_plan *plan,
+                                sum_result *result, debye_error *error);
+
+#endif

@@ -1,0 +1,144 @@
+/* Counts the pairs at each difference vector, and measures the vector once for all of them. */
+#include "sum/lattice/units.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sum/cpu/kernels.h"
+
+int compare_keys(const void *a, const void *b) {
+    const uint64_t *left = a, *right = b;
+    return (*left > *right) - (*left < *right);
+}
+
+static void measure_waiting(const session *pass, unit_room *room) {
+    const lattice_pass *self = pass->state;
+    const tile origin = {.first = TILE_POINTS, .count = 1}, ends = {.count = room->waiting};
+    const tile_pair tiles = {.points = room->vectors,
+                             .row = &origin,
+                             .column = &ends,
+                             .shift = origin.centre,
+                             .cutoff = INFINITY};
+    room->vectors[TILE_POINTS].weight = 1;
+    if (room->waiting > 0)
+        pass->machine->kernels->measure_pairs(&tiles, &self->bins, self->span.first, room->window);
+    room->waiting = 0;
+}
+
+/* The first dw of a line that makes a pair. A point's own pairs are taken one way round. */
+static int32_t first_counted(const line_group *lines, int32_t dv, int32_t extent) {
+    if (lines->from != lines->to || lines->du > 0 || dv > 0)
+        return -extent;
+    return dv == 0 ? 1 : extent + 1;
+}
+
+static bool is_excluded(const session *pass, const line_group *lines) {
+    const lattice_pass *self = pass->state;
+    const uint64_t key = pair_key(lines->from, lines->to);
+    return bsearch(&key, self->excluded, pass->work->points->excluded_count, sizeof key,
+                   compare_keys) != NULL;
+}
+
+/* Where dw = 0 is on each line. False when every line passes beyond the cutoff. */
+static bool find_starts(const task *work, const line_group *lines, double start[LINES_AT_ONCE][3]) {
+    const double(*edge)[3] = work->lattice->edge, *xyz = work->points->xyz;
+    bool any = false;
+    for (int line = 0; line < LINES_AT_ONCE; line++) {
+        double square = 0, along = 0, step = 0;
+        for (size_t k = 0; k < 3; k++) {
+            start[line][k] = xyz[3 * lines->to + k] - xyz[3 * lines->from + k] +
+                             lines->du * edge[0][k] + (lines->dv + line) * edge[1][k];
+            square += start[line][k] * start[line][k];
+            along += start[line][k] * edge[2][k];
+            step += edge[2][k] * edge[2][k];
+        }
+        any |= square * (1 - 1e-9) - along * along / step < work->cutoff * work->cutoff;
+    }
+    return any;
+}
+
+static void take_lines(const session *pass, const line_group *lines, unit_room *room) {
+    const lattice_pass *self = pass->state;
+    const task *work = pass->work;
+    const int32_t extent = self->extent[2];
+    int32_t *bends = room->bends + (ptrdiff_t)extent * LINES_AT_ONCE;
+    double *counts = room->counts + (ptrdiff_t)extent * LINES_AT_ONCE;
+    double start[LINES_AT_ONCE][3];
+    if (!find_starts(work, lines, start))
+        return;
+    bool any = false;
+    for (size_t size = 0; size < work->lattice->size_count; size++)
+        any |= overlaps_add(&self->sizes[size], lines, bends, counts);
+    if (!any)
+        return;
+    if (lines->du == 0 && lines->dv <= 0 && lines->dv > -LINES_AT_ONCE && is_excluded(pass, lines))
+        counts[-lines->dv] = 0;
+    const double *step = work->lattice->edge[2], reach = work->cutoff * work->cutoff;
+    for (int line = 0; line < LINES_AT_ONCE; line++) {
+        const double *at = start[line];
+        for (int32_t dw = first_counted(lines, lines->dv + line, extent); dw <= extent; dw++) {
+            const double count = counts[(ptrdiff_t)dw * LINES_AT_ONCE + line];
+            if (count == 0)
+                continue;
+            const tile_point end = {at[0] + dw * step[0], at[1] + dw * step[1],
+                                    at[2] + dw * step[2], count};
+            room->vectors[room->waiting] = end;
+            room->waiting += end.x * end.x + end.y * end.y + end.z * end.z < reach;
+            if (room->waiting == TILE_POINTS)
+                measure_waiting(pass, room);
+        }
+    }
+    memset(room->counts, 0, (2 * (size_t)extent + 1) * LINES_AT_ONCE * sizeof *counts);
+}
+
+/* The weight that engines see, and the set that it is in. */
+static double seen_weight(const task *work, size_t point, int channel, size_t *set) {
+    const sum_points *points = work->points;
+    const double weight = point_weight(points, point, channel);
+    *set = (size_t)point_group(points, point) * (size_t)points->channels + (size_t)channel;
+    return weight == 0 ? 0 : weight / work->sets[*set].scale;
+}
+
+/* The window holds plain counts, which serve every pair of channels. */
+static void empty_window(session *pass, size_t from, size_t to, double *window) {
+    const lattice_pass *self = pass->state;
+    const int channels = pass->work->points->channels, moments = self->bins.moments;
+    for (int64_t bin = self->span.first; bin < self->span.end; bin++, window += moments) {
+        if (window[0] == 0)
+            continue;
+        for (int both = 0; both < channels * channels; both++) {
+            size_t a = 0, b = 0;
+            const double weight = seen_weight(pass->work, from, both / channels, &a) *
+                                  seen_weight(pass->work, to, both % channels, &b);
+            double fields[MOST_MOMENTS + 1];
+            for (int n = 0; n < moments; n++)
+                fields[n] = weight * window[n];
+            fields[moments] = fabs(fields[0]);
+            if (weight != 0)
+                session_add(pass, bin_word(&self->bins, (uint32_t)sum_pair_index(a, b), bin),
+                            fields, (size_t)moments + 1);
+        }
+        memset(window, 0, (size_t)moments * sizeof *window);
+    }
+}
+
+void lattice_run_unit(session *pass, uint64_t unit, int thread) {
+    const lattice_pass *self = pass->state;
+    unit_room *room = &self->rooms[thread];
+    const int32_t slice = (int32_t)(unit % self->slices);
+    const size_t kind = unit / self->slices % self->kind_count;
+    const size_t first = self->first_of_kind[kind], end = self->first_of_kind[kind + 1];
+    line_group lines = {.from = unit / self->slices / self->kind_count};
+    if (end <= lines.from)
+        return;
+    for (lines.to = first > lines.from ? first : lines.from; lines.to < end; lines.to++) {
+        const int32_t least = lines.to == lines.from ? 0 : 1 - self->extent[0];
+        for (lines.du = least + slice; lines.du < self->extent[0];
+             lines.du += (int32_t)self->slices)
+            for (lines.dv = 1 - self->extent[1]; lines.dv < self->extent[1];
+                 lines.dv += LINES_AT_ONCE)
+                take_lines(pass, &lines, room);
+    }
+    measure_waiting(pass, room);
+    empty_window(pass, lines.from, first, room->window);
+}

@@ -91,10 +91,11 @@ static cell_run run_within(const cell_runs *inner, const cell_runs *outer, size_
     return (cell_run){run.first + shift, run.end + shift};
 }
 
-static void measure_shell(const particle *self, const cell_runs *inner, const cell_runs *outer,
-                          size_rung *rung) {
+/* Gives the least diameter at which any of the shell enters. */
+static double measure_shell(const particle *self, const cell_runs *inner, const cell_runs *outer,
+                            size_rung *rung) {
     const structure *cell = &self->cell;
-    double count = 0, sum = 0, squares = 0;
+    double count = 0, sum = 0, squares = 0, first = INFINITY;
     const cell_run *run = outer->runs;
     for (size_t atom = 0; atom < cell->count; atom++) {
         for (size_t row = 0; row < cell_runs_rows(outer); row++, run++) {
@@ -108,6 +109,7 @@ static void measure_shell(const particle *self, const cell_runs *inner, const ce
                 cell_runs_place(outer, cell->cell.edge, &cell->xyz[3 * atom], row, w, place);
                 const double entry = log(shape_entry(&self->shape, place));
                 const double depth = fmin(fmax(entry, rung->below) - rung->place, 0);
+                first = fmin(first, entry);
                 count++;
                 sum += depth;
                 squares += depth * depth;
@@ -117,6 +119,7 @@ static void measure_shell(const particle *self, const cell_runs *inner, const ce
     rung->added = count;
     rung->centre = rung->place + sum / fmax(count, 1);
     rung->spread = sqrt(fmax(squares * count - sum * sum, 0)) / fmax(count, 1);
+    return exp(first);
 }
 
 /* Measures the shells that are new or have been divided. The first rung's atoms are always there.
@@ -138,7 +141,7 @@ static debye_status measure_shells(size_ladder *ladder, const particle *self, po
         if (is_stale)
             *rung = (size_rung){.place = rung->place, .below = below, .centre = -INFINITY};
         if (is_stale && n > 0)
-            measure_shell(self, &cuts[(n - 1) % 2], &cuts[n % 2], rung);
+            (void)measure_shell(self, &cuts[(n - 1) % 2], &cuts[n % 2], rung);
         if (is_stale && n == 0)
             rung->added = particle_count(self, &cuts[0]);
         rung->atoms = (n ? rung[-1].atoms : 0) + rung->added;
@@ -222,4 +225,40 @@ debye_status ladder_weigh_diameter(size_ladder *ladder, const particle *self, do
         rung++;
     rung->weight = rung->atoms > 0;
     return DEBYE_OK;
+}
+
+static debye_status find_step(const particle *self, double diameter, pool memory[2], double ends[2],
+                              debye_error *error) {
+    const structure *cell = &self->cell;
+    cell_runs inner, outer;
+    TRY(particle_cut(self, diameter, &memory[0], &inner, error));
+    ends[0] = 0;
+    for (size_t n = 0; n < 2 * cell->count * cell_runs_rows(&inner); n++) {
+        const cell_run run = inner.runs[n / 2];
+        const size_t atom = n / 2 / cell_runs_rows(&inner), row = n / 2 % cell_runs_rows(&inner);
+        double place[3];
+        cell_runs_place(&inner, cell->cell.edge, &cell->xyz[3 * atom], row,
+                        n % 2 ? run.end - 1 : run.first, place);
+        ends[0] = run.first < run.end ? fmax(ends[0], shape_entry(&self->shape, place)) : ends[0];
+    }
+    /* Any cell's width further on there is another atom, unless a held length shuts them all out.
+     */
+    const double far = 8 * cbrt(cell_volume(&cell->cell)) + 2 * diameter;
+    ends[1] = INFINITY;
+    for (int n = 0; isinf(ends[1]) && diameter * (1 + ldexp(finest_gap, n - 1)) < far; n++) {
+        size_rung shell = {0};
+        pool_release(&memory[1]);
+        TRY(particle_cut(self, diameter * (1 + ldexp(finest_gap, n)), &memory[1], &outer, error));
+        ends[1] = measure_shell(self, &inner, &outer, &shell);
+    }
+    return DEBYE_OK;
+}
+
+debye_status particle_step(const particle *self, double diameter, double ends[2],
+                           debye_error *error) {
+    pool memory[2] = {0};
+    const debye_status status = find_step(self, diameter, memory, ends, error);
+    pool_release(&memory[0]);
+    pool_release(&memory[1]);
+    return status;
 }

@@ -46,4 +46,9 @@ debye_status ladder_weigh_sizes(size_ladder *ladder, const particle *self,
 debye_status ladder_weigh_diameter(size_ladder *ladder, const particle *self, double diameter,
                                    debye_error *error);
 
+/* The diameters, from ends[0] up to ends[1], that give the same particle as this one. Each is good
+   to the surface's margin. The second is infinite when no atom can enter. */
+debye_status particle_step(const particle *self, double diameter, double ends[2],
+                           debye_error *error);
+
 #endif

@@ -14,6 +14,10 @@ static const double finest_gap = 0x1p-9, widest_gap = 0x1p-6, gap_per_width = 0.
 static const double tail_gap = 0x1p-3;
 /* The finest gap serves up to this many atoms. The roughness of a larger surface matters less. */
 static const double rough_atoms = 3e3;
+/* Where the cell's scattering cancels, the pattern below this q is that of the surface's excess of
+   one species, which changes wholly from step to step. This gap parts the steps of a cubic crystal
+   up to about 45 cells across. */
+static const double surface_q = 0.4, cancelling_gap = 0x1p-12;
 /* A narrower distribution is taken to be this wide. */
 static const double least_width = 1e-9;
 
@@ -21,13 +25,18 @@ typedef struct {
     double median, width; /* of the places, by number */
     double peak, top;     /* of the intensity, at its farthest; and of the ladder */
     double density;       /* atoms at a diameter of 1 */
+    double widest;        /* of the gaps where the weight is */
 } normal_law;
+
+bool sizes_are_rough(const size_distribution *sizes) {
+    return sizes->sd > 0 && sizes->cancels && sizes->least_q < surface_q;
+}
 
 static normal_law law_of(const size_distribution *sizes) {
     const double width = fmax(sqrt(log1p(pow(sizes->sd / sizes->mean, 2))), least_width);
     const double stated = log(sizes->mean) - width * width / 2;
     normal_law law = {.median = stated - (sizes->by_volume ? 3 * width * width : 0),
-                      .width = width};
+                      .width = width, .widest = sizes_are_rough(sizes) ? cancelling_gap : widest_gap};
     /* A Bragg peak grows as D^4, and the forward peak, while q D is small, as D^6. */
     for (int power = 4; power <= 6; power += 2) {
         law.peak = law.median + power * width * width;
@@ -62,7 +71,7 @@ static double gap_allowed(const normal_law *law, double from, double to) {
     const double bulk = law->median + 2 * law->width * law->width;
     const double z = fmax(fmax(bulk - to, from - law->peak), 0) / law->width;
     const double by_roughness = finest_gap * fmax(cbrt(law->density / rough_atoms) * exp(from), 1);
-    const double gap = fmin(fmin(by_roughness, widest_gap), gap_per_width * law->width);
+    const double gap = fmin(fmin(by_roughness, law->widest), gap_per_width * law->width);
     return to > law->top ? fmin(widest_gap, law->width) : gap * exp(z * z / 4);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     double mean, sd;
     bool by_volume; /* those two describe the fractions of the volume, and not of the number */
     double least_q; /* that the pattern is wanted at: at small q the largest particles count more */
+    bool cancels;   /* the cell scatters next to nothing forward, so that its surface is all there is */
 } size_distribution;
 
 typedef struct {
@@ -32,6 +33,9 @@ typedef struct {
     size_rung *rungs; /* ascending */
     pool memory;
 } size_ladder;
+
+/* Whether the pattern changes so much from step to step that steps should not be merged. */
+bool sizes_are_rough(const size_distribution *sizes);
 
 /* The diameter of the largest particle that a distribution needs. */
 double sizes_largest(const size_distribution *sizes);

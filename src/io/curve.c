@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     line_reader lines;
+    const size_t *kept; /* [KEPT_COLUMNS] */
     pool memory;
     entry *entries;
     size_t count, capacity, runs;
@@ -54,8 +55,9 @@ static debye_status take_line(survey *self, span line, size_t least_columns, cur
         numbers += parse_field(fields.field[i], &found, &value);
         leading += numbers == i + 1;
         meant += number_was_meant(fields.field[i]);
-        if (i < KEPT_COLUMNS)
-            found.value[i] = value;
+        for (size_t column = 0; column < KEPT_COLUMNS; column++)
+            if (self->kept[column] == i + 1)
+                found.value[column] = value;
     }
     /* Columns of words may follow the numbers. */
     const bool all_numbers =
@@ -145,7 +147,8 @@ static debye_status keep_rows(const survey *self, const entry *first, size_t row
                               debye_error *error) {
     const listener *caller = self->lines.caller;
     double *values = POOL_ARRAY(memory, double, rows *KEPT_COLUMNS);
-    if (!values)
+    size_t *lines = POOL_ARRAY(memory, size_t, rows);
+    if (!values || !lines)
         return OUT_OF_MEMORY(error);
     bool has_point = false, has_comma = false;
     size_t kept = 0, turning_line = 0;
@@ -162,6 +165,7 @@ static debye_status keep_rows(const survey *self, const entry *first, size_t row
             continue;
         for (size_t column = 0; column < KEPT_COLUMNS; column++)
             values[column * rows + kept] = one->value[column];
+        lines[kept] = one->line;
         if (kept > 1 && !turning_line &&
             (values[kept] - values[kept - 1]) * (values[1] - values[0]) <= 0)
             turning_line = one->line;
@@ -173,7 +177,8 @@ static debye_status keep_rows(const survey *self, const entry *first, size_t row
     measured->columns = first->columns;
     measured->x = values;
     measured->y = first->columns > 1 ? values + rows : NULL;
-    measured->sigma = first->columns > 2 ? values + 2 * rows : NULL;
+    measured->sigma = self->kept[2] && first->columns >= self->kept[2] ? values + 2 * rows : NULL;
+    measured->line = lines;
     tell(caller, DEBYE_NOTE, "%s: %zu rows of %zu columns in lines %zu to %zu, from %g to %g%s",
          measured->name, kept, first->columns, first->line, first[rows - 1].line, values[0],
          values[kept - 1], has_comma ? "; commas taken as decimal marks" : "");
@@ -211,19 +216,32 @@ static debye_status read_all(survey *self, size_t least_columns, pool *memory, c
                     "%s: there is no row of %zu or more numbers; separate them "
                     "with spaces, commas or semicolons",
                     measured->name, least_columns);
+    const entry *first = &self->entries[start];
+    for (size_t column = 0; column < least_columns; column++)
+        if (self->kept[column] > first->columns)
+            return FAIL(error, DEBYE_BAD_INPUT,
+                        "%s:%zu: the rows have %zu columns, and column %zu is asked for",
+                        measured->name, first->line, first->columns, self->kept[column]);
     TRY(refuse_neighbours(self, start, rows, error));
-    return keep_rows(self, &self->entries[start], rows, least_columns, memory, measured, error);
+    return keep_rows(self, first, rows, least_columns, memory, measured, error);
 }
 
-debye_status curve_read(const char *path, size_t least_columns, pool *memory,
-                        const listener *caller, curve *measured, debye_error *error) {
-    survey self = {0};
+debye_status curve_read_columns(const char *path, const size_t columns[3], size_t least_columns,
+                                pool *memory, const listener *caller, curve *measured,
+                                debye_error *error) {
+    survey self = {.kept = columns};
     debye_status status = lines_open(&self.lines, path, caller, error);
     if (status == DEBYE_OK)
         status = read_all(&self, least_columns, memory, measured, error);
     lines_close(&self.lines);
     pool_release(&self.memory);
     return status;
+}
+
+debye_status curve_read(const char *path, size_t least_columns, pool *memory,
+                        const listener *caller, curve *measured, debye_error *error) {
+    static const size_t first_three[KEPT_COLUMNS] = {1, 2, 3};
+    return curve_read_columns(path, first_three, least_columns, memory, caller, measured, error);
 }
 
 /* A solution's scattering falls by decades from its first points. Its q seldom passes 1.5 1/A, and

@@ -186,6 +186,15 @@ static debye_status make_scatterer(species_book *book, known_label *label, const
                                       : DEBYE_OK;
 }
 
+const char *species_entry_name(const species_book *book, const scatterer *found) {
+    for (const known_label *label = book->known; label < book->known + book->known_count; label++) {
+        const species_entry *entry = label->found == found ? entry_of(book, &label->species) : NULL;
+        if (entry)
+            return entry->of[SPECIES_NAME].text;
+    }
+    return NULL;
+}
+
 debye_status species_find(species_book *book, const structure *atoms, const char *source,
                           const scatterer **found, debye_error *error) {
     for (int i = 0; i < atoms->species_count; i++) {

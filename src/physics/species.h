@@ -21,6 +21,9 @@ debye_status species_open(const setting_values *settings, pool *memory, const li
 debye_status species_find(species_book *book, const structure *atoms, const char *source,
                           const scatterer **found, debye_error *error);
 
+/* The name of the entry of `species` that a scatterer of the book was made by, or NULL. */
+const char *species_entry_name(const species_book *book, const scatterer *found);
+
 /* Refuses an entry, or `anomalous`, that no label so far has had a use for. */
 debye_status species_check_used(const species_book *book, debye_error *error);
 

@@ -147,8 +147,10 @@ size_distribution particle_sizes_of(const setting_value *of, double least_q) {
     const setting_id id = particle_size_setting(of);
     const setting_value *size = &of[id];
     if (id == SIZES_MEAN)
-        return (size_distribution){size->number, of[SIZES_SD].number,
-                                   of[SIZES_WEIGHT].choice == WEIGHT_VOLUME, least_q};
+        return (size_distribution){.mean = size->number,
+                                   .sd = of[SIZES_SD].number,
+                                   .by_volume = of[SIZES_WEIGHT].choice == WEIGHT_VOLUME,
+                                   .least_q = least_q};
     if (id == PARTICLE_PLANES)
         return (size_distribution){.mean = 2 * size->entries->of[PLANES_DISTANCE].number};
     return (size_distribution){.mean = id == PARTICLE_SIZE ? size->numbers[0] : size->number};

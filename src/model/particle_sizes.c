@@ -36,7 +36,8 @@ static normal_law law_of(const size_distribution *sizes) {
     const double width = fmax(sqrt(log1p(pow(sizes->sd / sizes->mean, 2))), least_width);
     const double stated = log(sizes->mean) - width * width / 2;
     normal_law law = {.median = stated - (sizes->by_volume ? 3 * width * width : 0),
-                      .width = width, .widest = sizes_are_rough(sizes) ? cancelling_gap : widest_gap};
+                      .width = width,
+                      .widest = sizes_are_rough(sizes) ? cancelling_gap : widest_gap};
     /* A Bragg peak grows as D^4, and the forward peak, while q D is small, as D^6. */
     for (int power = 4; power <= 6; power += 2) {
         law.peak = law.median + power * width * width;
@@ -204,9 +205,9 @@ static bool weigh_between(size_ladder *ladder, double place, double reach) {
         if (rung->added == 0 || rung->below < place - reach || rung->place > place + reach)
             continue;
         const double middle = last ? (last->centre + rung->centre) / 2 : -INFINITY;
-        if (middle > place && !lower)
-            return false;
-        if (middle > place) {
+        if (last && middle > place) {
+            if (!lower)
+                return false;
             last->weight = (place - lower_middle) / (middle - lower_middle);
             lower->weight = 1 - last->weight;
             return true;

@@ -14,7 +14,7 @@ typedef struct {
     double mean, sd;
     bool by_volume; /* those two describe the fractions of the volume, and not of the number */
     double least_q; /* that the pattern is wanted at: at small q the largest particles count more */
-    bool cancels;   /* the cell scatters next to nothing forward, so that its surface is all there is */
+    bool cancels;   /* the scattering of the cell's atoms all but cancels at q = 0 */
 } size_distribution;
 
 typedef struct {

@@ -113,7 +113,7 @@ static void empty_window(session *pass, size_t from, size_t to, double *window) 
             double fields[MOST_MOMENTS + 1];
             for (int n = 0; n < moments; n++)
                 fields[n] = weight * window[n];
-            fields[moments] = fabs(fields[0]);
+            fields[moments] = fabs(weight) * window[0];
             if (weight != 0)
                 session_add(pass, bin_word(&self->bins, (uint32_t)sum_pair_index(a, b), bin),
                             fields, (size_t)moments + 1);

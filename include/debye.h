@@ -103,6 +103,11 @@ debye_status debye_set_strings(debye_job *job, const char *name, const char *con
 debye_status debye_set_atoms(debye_job *job, size_t count, const double *xyz,
                              const char *const *labels, debye_error *error);
 
+/* Has a table computed though no file is named for it, or takes that back: "intensity",
+   "structure_factor", "pdf" or "distances". Only the tables that are asked for, here or by their
+   output settings, are computed; when none is, the intensity is. */
+debye_status debye_ask_for(debye_job *job, const char *name, bool wanted, debye_error *error);
+
 /* ---- Working ---- */
 
 /* Reads the input and makes the report, computing nothing. What would stop a run of this
@@ -135,7 +140,7 @@ typedef struct {
     const double *const *column; /* [columns][rows]; the first is the axis */
 } debye_table;
 
-/* The table of that name ("intensity" for output.intensity), or NULL when there is none. Of several
+/* The table of that name ("pdf" for output.pdf), or NULL when it was not asked for. Of several
    frames or files it is the mean. */
 const debye_table *debye_result(const debye_job *job, const char *name);
 
@@ -148,9 +153,9 @@ const debye_table *debye_frame_result(debye_job *job, const char *name, size_t i
 const char *debye_report(debye_job *job);
 
 /* After debye_run: writes the files that the output settings name, each whole or not at all.
-   `stream` takes an output named "-", and the intensity when it has no file; NULL drops those.
-   Where output.frames = "each" went on past a bad file, it writes and then gives DEBYE_BAD_INPUT.
- */
+   `stream` takes an output named "-", and the intensity when no table or plot has a file; NULL
+   drops those. Where output.frames = "each" went on past a bad file, it writes and then gives
+   DEBYE_BAD_INPUT. */
 debye_status debye_write(debye_job *job, FILE *stream, debye_error *error);
 
 #ifdef __cplusplus

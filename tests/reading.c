@@ -32,7 +32,7 @@ void use_input(const char *text, const char *settings) {
 const structure *described(const char *text, const char *settings) {
     use_input(text, settings);
     assert_ok(debye_describe(job, &failure));
-    return job->outcome.atoms;
+    return job->outcome.last->atoms;
 }
 
 double intensity_at_one(const char *text, const char *settings) {

@@ -180,7 +180,7 @@ TEST(the_example_of_a_trajectory_joins_its_molecule) {
     assert_string_equal(warnings(), "");
     use_settings("structure.frames={first=0;last=0} structure.unwrap=false");
     const double unsplit = run_column(1)[9];
-    assert_near(unsplit, mean, 2e-4 * job->outcome.current.sum.self[9]);
+    assert_near(unsplit, mean, 2e-4 * job->outcome.last->pass[PASS_PATTERN].job.self[9]);
 }
 
 int main(void) {

@@ -40,7 +40,7 @@ TEST(each_fault_is_refused_with_its_line_and_cause) {
         {"ouptut = { intensity = \"a\"; };", "did you mean 'output.intensity'?"},
         {"tolerance = 1e-3;", "did you mean 'compute.tolerance'?"},
         {"colour = 3;", "unknown setting 'colour'; debye --help"},
-        {"thermal = { biso = 1; };", "'thermal.biso' is not available in version"},
+        {"thermal = { bios = 1; };", "did you mean 'thermal.biso'?"},
         {"q.max = 5;",
          "run.cfg:1: a run file has no dotted names: write 'q.max' as q = { max = 5; };"},
         {"q = 5;", "'q' is a group"},
@@ -137,7 +137,6 @@ TEST(set_takes_words_lists_and_groups) {
     assert_refused(try_settings("q.max="), "q.max: '' is empty");
     assert_refused(try_settings("q.values=1,2"), "a list is written [1, 2.5]");
     assert_refused(try_settings("q.values=[1,,2]"), "q.values: a value is missing");
-    assert_refused(try_settings("output.pdf=g.dat"), "not available");
 }
 
 TEST(damaged_run_files_never_crash) {

@@ -29,9 +29,9 @@ TEST(each_format_gives_the_mean_of_its_frames_plain_or_gzipped) {
         use_trajectory(files[i / 2], 0, i % 2 ? "w" : "wT",
                        i % 2 ? "psf/water.psf" : "gro/water.gro");
         assert_intensity(run_column(1)[1], (water(1) + water(2) + water(3)) / 3);
-        assert_string_equal(composition(job->outcome.atoms), "O 1, H 2");
+        assert_string_equal(composition(job->outcome.last->atoms), "O 1, H 2");
         assert_near(json_number(debye_report(job), "cell_volume"), 27000, 0.01);
-        assert_near(job->outcome.atoms->cell.edge[1][0], i / 2 == 2 ? 0 : 5, 1e-5);
+        assert_near(job->outcome.last->atoms->cell.edge[1][0], i / 2 == 2 ? 0 : 5, 1e-5);
         assert_string_equal(warnings(), "");
     }
 }

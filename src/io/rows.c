@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/number.h"
+#include "model/structure.h"
 
 enum { ROWS_THAT_MAKE_A_HABIT = 3 };
 

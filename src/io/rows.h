@@ -6,9 +6,6 @@
 
 enum { MOST_FIELDS = 128 };
 
-/* B = 8 pi^2 U. */
-#define B_PER_U 78.956835208714869
-
 typedef struct {
     size_t count; /* may be more than are kept */
     span field[MOST_FIELDS];

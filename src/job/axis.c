@@ -3,97 +3,115 @@
 
 #include <math.h>
 
-#include "io/curve.h"
+_Static_assert(Q_FILE - Q_MIN == AXIS_FILE && R_FILE - R_MIN == AXIS_FILE &&
+                   TWO_THETA_FILE - TWO_THETA_MIN == AXIS_FILE,
+               "every axis has the same settings");
 
 /* How far from a whole number of steps a range may be, and still be said to have that step. */
 #define WHOLE_STEPS 1e-6
 
-static debye_status refuse_both(const setting_value *of, setting_id first, setting_id second,
-                                debye_error *error) {
+/* The settings of one axis, to be indexed by AXIS_MIN and the rest. */
+typedef struct {
+    setting_value *of;
+    const setting_rule *rule;
+} axis_settings;
+
+static const char *name_of(axis_settings own, int form) {
+    return own.rule[form].about.name;
+}
+
+static debye_status refuse_both(axis_settings own, int first, int second, debye_error *error) {
     return FAIL(error, DEBYE_BAD_INPUT, "%s%s and %s cannot both be set; keep one",
-                *of[first].where ? of[first].where : of[second].where,
-                setting_rules[first].about.name, setting_rules[second].about.name);
+                *own.of[first].where ? own.of[first].where : own.of[second].where,
+                name_of(own, first), name_of(own, second));
 }
 
 /* A list displaces a range from a lower source. The other way round is refused: --set q.max on a
    run file's list would leave the rest of the range to defaults that nobody asked for. */
-static debye_status displace_range(setting_value *of, setting_id list, debye_error *error) {
-    static const setting_id range[] = {Q_MIN, Q_MAX, Q_STEP, Q_COUNT, Q_SPACING, Q_VALUES, Q_FILE};
-    for (size_t i = 0; i < sizeof range / sizeof *range; i++) {
-        if (range[i] == list)
+static debye_status displace_range(axis_settings own, int list, debye_error *error) {
+    for (int form = 0; form < AXIS_FORMS; form++) {
+        if (form == list)
             continue;
-        if (of[range[i]].source >= of[list].source)
-            return refuse_both(of, list, range[i], error);
-        of[range[i]].source = SOURCE_NONE;
+        if (own.of[form].source >= own.of[list].source)
+            return refuse_both(own, list, form, error);
+        own.of[form].source = SOURCE_NONE;
     }
     return DEBYE_OK;
 }
 
-static debye_status check_range(const setting_value *of, debye_error *error) {
-    const double min = of[Q_MIN].number, max = of[Q_MAX].number;
-    if (min > max)
-        return FAIL(error, DEBYE_BAD_INPUT, "%sq.min (%g%s) is above q.max (%g%s); set both ends",
-                    *of[Q_MAX].where ? of[Q_MAX].where : of[Q_MIN].where, min,
-                    setting_was_given(&of[Q_MIN]) ? "" : ", the default", max,
-                    setting_was_given(&of[Q_MAX]) ? "" : ", the default");
-    if (of[Q_COUNT].source == of[Q_STEP].source)
-        return refuse_both(of, Q_COUNT, Q_STEP, error);
-    const bool counted = of[Q_COUNT].source > of[Q_STEP].source;
-    if (counted && (of[Q_COUNT].number == 1) != (min == max))
+static debye_status check_range(axis_settings own, debye_error *error) {
+    const setting_value *min = &own.of[AXIS_MIN], *max = &own.of[AXIS_MAX];
+    const setting_value *count = &own.of[AXIS_COUNT], *spacing = &own.of[AXIS_SPACING];
+    if (min->number > max->number)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s (%g%s) is above %s (%g%s); set both ends",
+                    *max->where ? max->where : min->where, name_of(own, AXIS_MIN), min->number,
+                    setting_was_given(min) ? "" : ", the default", name_of(own, AXIS_MAX),
+                    max->number, setting_was_given(max) ? "" : ", the default");
+    if (count->source == own.of[AXIS_STEP].source)
+        return refuse_both(own, AXIS_COUNT, AXIS_STEP, error);
+    const bool counted = count->source > own.of[AXIS_STEP].source;
+    if (counted && (count->number == 1) != (min->number == max->number))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sq.count is %.0f from q.min = %g to q.max = %g; the count is 1 when the ends "
-                    "are equal, and only then",
-                    of[Q_COUNT].where, of[Q_COUNT].number, min, max);
-    if (of[Q_SPACING].choice == SPACING_LOG && (!counted || min == 0))
-        return FAIL(error, DEBYE_BAD_INPUT, "%sq.spacing = \"log\" needs %s", of[Q_SPACING].where,
-                    counted ? "a q.min above 0" : "q.count in place of q.step");
+                    "%s%s is %.0f from %s = %g to %s = %g; the count is 1 when the ends are equal, "
+                    "and only then",
+                    count->where, name_of(own, AXIS_COUNT), count->number, name_of(own, AXIS_MIN),
+                    min->number, name_of(own, AXIS_MAX), max->number);
+    if (spacing->choice == SPACING_LOG && !counted)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s = \"log\" needs %s in place of %s",
+                    spacing->where, name_of(own, AXIS_SPACING), name_of(own, AXIS_COUNT),
+                    name_of(own, AXIS_STEP));
+    if (spacing->choice == SPACING_LOG && min->number == 0)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s = \"log\" needs a %s above 0", spacing->where,
+                    name_of(own, AXIS_SPACING), name_of(own, AXIS_MIN));
     return DEBYE_OK;
 }
 
 /* Both ends are always points, so a step that does not divide the range gives way. */
-static debye_status count_steps(setting_value *of, const listener *caller, size_t *count,
+static debye_status count_steps(axis_settings own, const listener *caller, size_t *count,
                                 debye_error *error) {
-    setting_value *step = &of[Q_STEP];
-    const double width = of[Q_MAX].number - of[Q_MIN].number, steps = width / step->number;
-    const double whole = width > 0 ? fmax(1, nearbyint(steps)) : 0;
+    setting_value *step = &own.of[AXIS_STEP];
+    const double min = own.of[AXIS_MIN].number, max = own.of[AXIS_MAX].number;
+    const double steps = (max - min) / step->number;
+    const double whole = max > min ? fmax(1, nearbyint(steps)) : 0;
     if (!(whole < MOST_AXIS_POINTS))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sq.step = %g gives %.3g points, and the limit is %d; take a longer step",
-                    step->where, step->number, whole + 1, MOST_AXIS_POINTS);
+                    "%s%s = %g gives %.3g points, and the limit is %d; take a longer step",
+                    step->where, name_of(own, AXIS_STEP), step->number, whole + 1,
+                    MOST_AXIS_POINTS);
     if (fabs(steps - whole) > WHOLE_STEPS) {
         tell(caller, setting_was_given(step) ? DEBYE_WARNING : DEBYE_NOTE,
-             "%sq.step = %g does not divide the range from %g to %g; a step of %.9g is used",
-             step->where, step->number, of[Q_MIN].number, of[Q_MAX].number, width / whole);
-        step->number = width / whole;
+             "%s%s = %g does not divide the range from %g to %g; a step of %.9g is used",
+             step->where, name_of(own, AXIS_STEP), step->number, min, max, (max - min) / whole);
+        step->number = (max - min) / whole;
     }
     *count = (size_t)whole + 1;
     return DEBYE_OK;
 }
 
-static debye_status make_range(setting_value *of, pool *memory, const listener *caller,
-                               q_axis *axis, debye_error *error) {
-    /* The default range is the same physical one in any unit. */
-    for (setting_id id = Q_MIN; id <= Q_STEP; id++)
-        of[id].number *= setting_was_given(&of[id]) ? 1 : axis->per_angstrom;
-    TRY(check_range(of, error));
-    const bool counted = of[Q_COUNT].source > of[Q_STEP].source;
-    of[counted ? Q_STEP : Q_COUNT].source = SOURCE_NONE;
+static debye_status make_range(axis_settings own, pool *memory, const listener *caller, axis *made,
+                               debye_error *error) {
+    setting_value *of = own.of;
+    TRY(check_range(own, error));
+    const bool counted = of[AXIS_COUNT].source > of[AXIS_STEP].source;
+    of[counted ? AXIS_STEP : AXIS_COUNT].source = SOURCE_NONE;
     if (counted)
-        axis->count = (size_t)of[Q_COUNT].number;
+        made->count = (size_t)of[AXIS_COUNT].number;
     else
-        TRY(count_steps(of, caller, &axis->count, error));
+        TRY(count_steps(own, caller, &made->count, error));
 
-    double *shown = POOL_ARRAY(memory, double, axis->count);
-    if (!shown)
+    double *value = POOL_ARRAY(memory, double, made->count);
+    if (!value)
         return OUT_OF_MEMORY(error);
-    const double min = of[Q_MIN].number, max = of[Q_MAX].number, last = (double)(axis->count - 1);
-    const bool logarithmic = of[Q_SPACING].choice == SPACING_LOG;
-    for (size_t i = 1; i + 1 < axis->count; i++)
-        shown[i] = logarithmic ? exp(log(min) + (log(max) - log(min)) * ((double)i / last))
+    const double min = of[AXIS_MIN].number, max = of[AXIS_MAX].number;
+    const double last = (double)(made->count - 1);
+    const bool logarithmic = of[AXIS_SPACING].choice == SPACING_LOG;
+    for (size_t i = 1; i + 1 < made->count; i++)
+        value[i] = logarithmic ? exp(log(min) + (log(max) - log(min)) * ((double)i / last))
                                : min + (double)i * ((max - min) / last);
-    shown[0] = min;
-    shown[axis->count - 1] = max;
-    axis->shown = shown;
+    value[0] = min;
+    value[made->count - 1] = max;
+    made->value = value;
+    made->step = counted ? 0 : of[AXIS_STEP].number;
     return DEBYE_OK;
 }
 
@@ -106,52 +124,77 @@ void axis_doubt_unit(const setting_values *settings, const curve *measured,
              measured->name, measured->x[measured->rows - 1]);
 }
 
-static debye_status read_axis(const setting_values *settings, pool *memory, const listener *caller,
-                              q_axis *axis, debye_error *error) {
+static debye_status read_axis(const setting_values *settings, setting_id file, pool *memory,
+                              const listener *caller, axis *made, debye_error *error) {
+    const char *name = setting_rules[file].about.name;
+    const double most = setting_rules[file - AXIS_FILE + AXIS_VALUES].most;
     curve measured;
-    TRY(curve_read(settings->of[Q_FILE].text, 1, memory, caller, &measured, error));
+    TRY(curve_read(settings->of[file].text, 1, memory, caller, &measured, error));
     if (measured.rows > MOST_AXIS_POINTS)
-        return FAIL(error, DEBYE_BAD_INPUT, "%s: q.file has %zu rows, and the limit is %d",
-                    measured.name, measured.rows, MOST_AXIS_POINTS);
+        return FAIL(error, DEBYE_BAD_INPUT, "%s: %s has %zu rows, and the limit is %d",
+                    measured.name, name, measured.rows, MOST_AXIS_POINTS);
     for (size_t i = 0; i < measured.rows; i++)
-        if (measured.x[i] < 0 || measured.x[i] > LARGEST_Q)
+        if (measured.x[i] < 0 || measured.x[i] > most)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s: row %zu of q.file has %g, and q must be from 0 to %g; remove the row",
-                        measured.name, i + 1, measured.x[i], LARGEST_Q);
-    axis_doubt_unit(settings, &measured, caller);
-    if (measured.says_two_theta)
+                        "%s: row %zu of %s has %g, and %.*s must be from 0 to %g; remove the row",
+                        measured.name, i + 1, name, measured.x[i], (int)strcspn(name, "."), name,
+                        most);
+    if (file == Q_FILE)
+        axis_doubt_unit(settings, &measured, caller);
+    if (file == Q_FILE && measured.says_two_theta)
         tell(caller, DEBYE_WARNING,
-             "%s: the header speaks of 2 theta, and q.file takes the first column for q",
+             "%s: the header speaks of 2 theta, and q.file takes the first column for q; "
+             "two_theta.file takes it for the angle",
              measured.name);
-    axis->count = measured.rows;
-    axis->shown = measured.x;
+    made->count = measured.rows;
+    made->value = measured.x;
     return DEBYE_OK;
 }
 
-debye_status axis_make(setting_values *settings, pool *memory, const listener *caller, q_axis *axis,
-                       debye_error *error) {
-    setting_value *of = settings->of;
-    const setting_id list = of[Q_FILE].source > of[Q_VALUES].source ? Q_FILE : Q_VALUES;
+static void survey(axis *made) {
+    const double *value = made->value;
+    if (made->count > 1)
+        made->step = fmax(0, (value[made->count - 1] - value[0]) / (double)(made->count - 1));
+    made->least = made->largest = value[0];
+    for (size_t i = 1; i < made->count; i++) {
+        made->least = fmin(made->least, value[i]);
+        made->largest = fmax(made->largest, value[i]);
+        if (fabs(value[i] - value[0] - (double)i * made->step) > WHOLE_STEPS * made->step)
+            made->step = 0;
+    }
+}
+
+setting_id axis_foremost(const setting_values *settings, setting_id first) {
+    setting_id foremost = first;
+    for (setting_id id = first; id < first + AXIS_FORMS; id++)
+        foremost = settings->of[id].source > settings->of[foremost].source ? id : foremost;
+    return foremost;
+}
+
+void axis_drop(setting_values *settings, setting_id first) {
+    for (int form = 0; form < AXIS_FORMS; form++)
+        settings->of[first + form].source = SOURCE_NONE;
+}
+
+debye_status axis_make(setting_values *settings, setting_id first, double default_scale,
+                       pool *memory, const listener *caller, axis *made, debye_error *error) {
+    const axis_settings own = {&settings->of[first], &setting_rules[first]};
+    setting_value *of = own.of;
+    const int list = of[AXIS_FILE].source > of[AXIS_VALUES].source ? AXIS_FILE : AXIS_VALUES;
     const bool listed = setting_was_given(&of[list]);
-    *axis = (q_axis){.per_angstrom = of[Q_UNIT].choice == UNIT_PER_NM ? 10 : 1,
-                     .end = listed ? list : Q_MAX};
+    *made = (axis){.end = first + (listed ? list : AXIS_MAX)};
     if (listed)
-        TRY(displace_range(of, list, error));
-    if (list == Q_FILE) {
-        TRY(read_axis(settings, memory, caller, axis, error));
+        TRY(displace_range(own, list, error));
+    if (list == AXIS_FILE) {
+        TRY(read_axis(settings, first + AXIS_FILE, memory, caller, made, error));
     } else if (listed) {
-        axis->count = of[Q_VALUES].count;
-        axis->shown = of[Q_VALUES].numbers;
+        made->count = of[AXIS_VALUES].count;
+        made->value = of[AXIS_VALUES].numbers;
     } else {
-        TRY(make_range(of, memory, caller, axis, error));
+        for (int form = AXIS_MIN; form <= AXIS_STEP; form++)
+            of[form].number *= setting_was_given(&of[form]) ? 1 : default_scale;
+        TRY(make_range(own, memory, caller, made, error));
     }
-    double *q = POOL_ARRAY(memory, double, axis->count);
-    if (!q)
-        return OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < axis->count; i++) {
-        q[i] = axis->shown[i] / axis->per_angstrom;
-        axis->largest = fmax(axis->largest, q[i]);
-    }
-    axis->q = q;
+    survey(made);
     return DEBYE_OK;
 }

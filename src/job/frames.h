@@ -1,5 +1,4 @@
-/* The frames of one file that the settings choose, each made ready to compute. One is in memory at
-   a time. */
+/* The frames of one file that the settings choose, each made ready to compute. */
 #ifndef DEBYE_JOB_FRAMES_H
 #define DEBYE_JOB_FRAMES_H
 
@@ -10,7 +9,7 @@ typedef struct {
     /* The caller sets these, and zeroes the rest. */
     const setting_value *of;
     const listener *caller;
-    structure *atoms; /* takes each frame */
+    structure *atoms; /* takes the next frame */
     bool checks_all;  /* frames that are not chosen are searched for faults too */
     bool counts_all;  /* even those past the last that is chosen */
 

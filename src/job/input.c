@@ -108,8 +108,8 @@ static void add_atoms(const structure *atoms, text_buffer *line) {
         text_add(line, ", a cell of %.6g A^3", cell_volume(&atoms->cell));
 }
 
-static debye_status remember_first(job_outcome *outcome, debye_error *error) {
-    const structure *atoms = outcome->atoms;
+static debye_status remember_first(job_outcome *outcome, const structure *atoms,
+                                   debye_error *error) {
     text_buffer json = {0};
     for (int i = 0; i < atoms->species_count; i++) {
         text_add(&json, "%s", i ? ", " : "");
@@ -121,64 +121,61 @@ static debye_status remember_first(job_outcome *outcome, debye_error *error) {
         .composition =
             json.failed ? NULL : text_copy(&outcome->memory, span_of(text_string(&json))),
         .gyration_radius = structure_gyration_radius(atoms),
-        .cell_volume = atoms->has_cell ? cell_volume(&atoms->cell) : NAN,
-        .probe = atoms->unlabelled ? RADIATION_UNIT
-                                   : (radiation)outcome->in_effect.of[RADIATION].choice};
+        .cell_volume = atoms->has_cell ? cell_volume(&atoms->cell) : NAN};
     text_release(&json);
     return outcome->first.composition ? DEBYE_OK : OUT_OF_MEMORY(error);
 }
 
-debye_status job_tell_input(debye_job *job, const frame_source *source, debye_error *error) {
+debye_status job_tell_input(debye_job *job, const job_frame *frame, const frame_source *source,
+                            const listener *caller, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     if (!outcome->first.composition)
-        TRY(remember_first(outcome, error));
-    if (!job->caller.note)
+        TRY(remember_first(outcome, frame->atoms, error));
+    if (!caller->note)
         return DEBYE_OK;
     text_buffer line = {0};
-    add_atoms(outcome->atoms, &line);
+    add_atoms(frame->atoms, &line);
     if (source)
         frames_add_summary(source, &line);
-    tell(&job->caller, DEBYE_NOTE, "%s: %s", outcome->source, text_string(&line));
+    tell(caller, DEBYE_NOTE, "%s: %s", frame->source, text_string(&line));
     text_release(&line);
     if (!source || source->reader.format == &psf_format)
         return DEBYE_OK;
-    return inspect_atoms(outcome->atoms, outcome->source,
-                         setting_was_given(&outcome->in_effect.of[STRUCTURE_SCALE]), &job->caller,
-                         error);
+    return inspect_atoms(frame->atoms, frame->source,
+                         setting_was_given(&outcome->in_effect.of[STRUCTURE_SCALE]), caller, error);
 }
 
 /* The tolerance is on the coordinates as written, and a double keeps 53 bits of them. */
-static void warn_of_rounding(const debye_job *job) {
+static void warn_of_rounding(const debye_job *job, const job_frame *frame, const listener *caller) {
     const job_outcome *outcome = &job->outcome;
-    const double reach = structure_reach(outcome->atoms);
-    const double phase_error = outcome->axis.largest * reach * DBL_EPSILON / 2;
-    if (outcome->atoms == &outcome->read &&
+    const double reach = structure_reach(frame->atoms);
+    const double phase_error = outcome->request.largest_q * reach * DBL_EPSILON / 2;
+    if (frame->atoms == &frame->read &&
         phase_error > outcome->in_effect.of[COMPUTE_TOLERANCE].number)
-        tell(&job->caller, DEBYE_WARNING,
+        tell(caller, DEBYE_WARNING,
              "%s: coordinates reach %.3g A, where rounding them to double shifts q r by up to "
              "%.1e, more than the tolerance; move the atoms nearer to the origin",
-             outcome->source, reach, phase_error);
+             frame->source, reach, phase_error);
 }
 
-debye_status job_check_structure(const debye_job *job, const frame_source *source,
+debye_status job_check_structure(const debye_job *job, const job_frame *frame,
+                                 const frame_source *source, const listener *caller,
                                  debye_error *error) {
     const job_outcome *outcome = &job->outcome;
-    const structure *atoms = outcome->atoms;
+    const structure *atoms = frame->atoms;
     const setting_value *probe = &outcome->in_effect.of[RADIATION];
     if (source && *source->reader.doubt.message)
         return FAIL(error, DEBYE_BAD_INPUT, "%s", source->reader.doubt.message);
-    if (atoms->is_crystal)
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%s: this is one cell of a crystal, and version %s neither cuts a particle from "
-            "it nor repeats it; --describe shows the cell, and a run needs a file of the "
-            "particle's atoms",
-            outcome->source, debye_version());
+    if (atoms->is_crystal && outcome->request.periodic == PERIODIC_OFF)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s: this is one cell of a crystal; periodic = \"crystalline\" gives the "
+                    "pattern of the cell repeated for ever",
+                    frame->source);
     if (atoms->unlabelled &&
         (probe->choice == RADIATION_NEUTRON || probe->choice == RADIATION_ELECTRON))
-        tell(&job->caller, DEBYE_WARNING,
+        tell(caller, DEBYE_WARNING,
              "%s: points with no label have f = 1, so radiation = \"%s\" changes nothing",
-             outcome->source, probe->text);
-    warn_of_rounding(job);
+             frame->source, probe->text);
+    warn_of_rounding(job, frame, caller);
     return DEBYE_OK;
 }

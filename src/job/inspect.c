@@ -191,8 +191,8 @@ debye_status inspect_box(const structure *atoms, const char *name, size_t frame,
     if (*warned && spans)
         tell(caller, DEBYE_WARNING,
              "%s: the atoms fill a periodic box and are summed as a finite cluster, so the pattern "
-             "holds the box's own shape; structure.select or structure.exclude_residues takes a "
-             "part of it%s",
+             "holds the box's own shape; periodic = \"disordered\" or \"crystalline\" repeats it, "
+             "and structure.select or structure.exclude_residues takes a part of it%s",
              name, full ? "" : ", and structure.unwrap joins a molecule that is split");
     else if (*warned)
         tell(caller, DEBYE_WARNING,

@@ -25,12 +25,13 @@ debye_job *debye_create(void) {
 }
 
 void job_forget(debye_job *job) {
-    pool_release(&job->outcome.memory);
-    pool_release(&job->outcome.current.memory);
-    pool_release(&job->outcome.current.result.memory);
-    spool_close(&job->outcome.totals.blocks);
-    structure_release(&job->outcome.read);
-    job->outcome = (job_outcome){0};
+    job_outcome *outcome = &job->outcome;
+    batch_release(&outcome->batch[0]);
+    batch_release(&outcome->batch[1]);
+    totals_release(&outcome->totals);
+    pool_release(&outcome->grid.memory);
+    pool_release(&outcome->memory);
+    *outcome = (job_outcome){0};
 }
 
 void debye_destroy(debye_job *job) {
@@ -63,18 +64,14 @@ debye_status debye_set(debye_job *job, const char *name, const char *value, deby
     job_forget(job);
     if (value)
         return run_file_set(&job->settings, span_trim(span_of(name)), span_of(value), error);
-    setting_id id = SETTING_COUNT;
-    TRY(setting_find(span_of(name), &id, error));
-    return settings_restore(&job->settings, id, error);
+    return settings_assign_named(&job->settings, span_of(name), NULL, error);
 }
 
 /* The values may be the job's own results, which therefore go last. */
 static debye_status set_given(debye_job *job, const char *name, given_value given,
                               debye_error *error) {
-    setting_id id = SETTING_COUNT;
-    TRY(setting_find(span_of(name), &id, error));
     given.source = SOURCE_CALLER;
-    TRY(settings_assign(&job->settings, id, &given, error));
+    TRY(settings_assign_named(&job->settings, span_of(name), &given, error));
     job_forget(job);
     return DEBYE_OK;
 }
@@ -110,16 +107,30 @@ debye_status debye_set_atoms(debye_job *job, size_t count, const double *xyz,
     return DEBYE_OK;
 }
 
+debye_status debye_ask_for(debye_job *job, const char *name, bool wanted, debye_error *error) {
+    const curve_kind which = curve_named(name);
+    if (which == CURVE_KINDS)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "there is no table '%.*s'; ask for intensity, structure_factor, pdf or "
+                    "distances",
+                    SHOWN(span_of(name)));
+    job_forget(job);
+    job->asked[which] = wanted;
+    return DEBYE_OK;
+}
+
 const debye_table *debye_result(const debye_job *job, const char *name) {
-    const bool there = job->outcome.stage == STAGE_RUN && span_is(span_of(name), "intensity");
-    return there ? &job->outcome.intensity : NULL;
+    const curve_kind which = curve_named(name);
+    const job_outcome *outcome = &job->outcome;
+    const bool there =
+        outcome->stage == STAGE_RUN && which < CURVE_KINDS && outcome->request.wants[which];
+    return there ? &outcome->totals.mean[which] : NULL;
 }
 
 const debye_table *debye_frame_result(debye_job *job, const char *name, size_t index) {
-    block_label label;
     const bool there = debye_result(job, name) && index < job->outcome.totals.block_count &&
-                       totals_read_block(&job->outcome, index, &label, NULL) == DEBYE_OK;
-    return there ? &job->outcome.block : NULL;
+                       totals_read_block(&job->outcome, index, curve_named(name), NULL) == DEBYE_OK;
+    return there ? &job->outcome.totals.block : NULL;
 }
 
 const char *debye_report(debye_job *job) {

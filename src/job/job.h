@@ -2,12 +2,12 @@
 #ifndef DEBYE_JOB_JOB_H
 #define DEBYE_JOB_JOB_H
 
+#include <time.h>
+
 #include "io/spool.h"
-#include "job/axis.h"
+#include "job/batch.h"
 #include "job/frames.h"
-#include "physics/scattering.h"
 #include "settings/run_file.h"
-#include "sum/sum.h"
 
 typedef enum { STAGE_NONE, STAGE_DESCRIBED, STAGE_RUN } job_stage;
 
@@ -16,44 +16,27 @@ typedef struct {
     size_t atoms;
     const char *composition; /* as JSON */
     double gyration_radius, cell_volume;
-    radiation probe;
 } first_frame;
 
-/* The sum over the frame in hand, and what of it can serve the next. */
+/* Where the sheet of a block of output.frames = "each" lies in the spool. */
 typedef struct {
-    pool memory;           /* of this frame alone */
-    radiation probe;       /* as it applies: RADIATION_UNIT for bare points */
-    scatterer *scatterers; /* [tabulated] */
-    sum_complex *factor;
-    int tabulated;
-    char (*met)[LABEL_SIZE]; /* the species that have had their warnings */
-    size_t met_count, met_capacity;
-    sum_job sum;
-    sum_options options;
-    sum_plan plan; /* its method is NULL when there is none */
-    sum_points planned_for;
-    double planned_radius;
-    sum_result result;
-    double occupied; /* the sum of the occupancies */
-    bool is_whole;   /* the result is that of `sum`, whose atoms are still there */
-} frame_sum;
-
-/* What stands before the intensities of a block of output.frames = "each". */
-typedef struct {
-    size_t file, frame; /* the frame is NO_FRAME for a file that failed */
-} block_label;
-
-#define NO_FRAME SIZE_MAX
+    block_label label;
+    size_t offset, size, columns;
+} block_place;
 
 /* The frames that are done. */
 typedef struct {
+    curve_sheet sheet; /* their sum */
+    curve_doubts doubts;
     size_t frames;
-    double *intensity, *self, *error; /* [q]: sums over them */
-    double occupied, worst_error, seconds;
-    double *shown; /* [q]: the mean as it is written */
-    double *block; /* [q]: room for one block */
-    spool blocks;
-    size_t block_count;
+    double worst_error, seconds;
+    debye_table mean[CURVE_KINDS]; /* after totals_finish */
+
+    spool spooled;
+    block_place *blocks;
+    size_t block_count, block_capacity;
+    pool block_memory;
+    debye_table block; /* the one last read */
 } frame_totals;
 
 /* All that one describe or run makes. It is released as a whole. */
@@ -61,74 +44,116 @@ typedef struct {
     job_stage stage;
     pool memory;
     setting_values in_effect; /* the job's, less what was displaced, with the blanks filled in */
-    q_axis axis;
+    curve_request request;
+    curve_parameters parameters;
     curve data; /* of fit.data; no rows without */
 
-    size_t file_count, files_failed;
+    /* These are the reader's, which may be on another thread once the first batch is read. */
+    size_t file_count;
     const char *const *files;
-    structure read;         /* the frame in hand */
-    const structure *atoms; /* that, or the caller's */
-    const char *source;     /* of the atoms, for messages */
-    size_t frames;          /* in the files */
+    size_t frames; /* in the files */
     size_t frames_chosen;
     first_frame first;
-    double share_done, share_of_frame; /* of the whole run, for its progress */
+    double read_seconds;
 
-    frame_sum current;
+    frame_batch batch[2];
+    job_frame *last;    /* the frame last described or computed, with its passes; or NULL */
+    double bytes_ahead; /* of the frame that is being read meanwhile */
+    size_t files_failed, last_failed;
+
+    /* What one frame leaves for the next. */
+    species_roster roster;
+    q_grid grid;        /* has no q until it is made */
+    double *box;        /* Z on that grid, or NULL */
+    unit_cell box_cell; /* of that */
+    pass_plan carried[PASS_KINDS];
+    bool told_of_b;
+
+    sum_plan plan[PASS_KINDS]; /* those last used; a method is NULL when there is none */
+    frame_cost cost;
     frame_totals totals;
-    const double *intensity_columns[2], *block_columns[2];
-    debye_table intensity, block;
     bool validated;
     debye_validation validation;
-    double started, read_seconds, total_seconds;
+    double started, total_seconds;
 } job_outcome;
 
 struct debye_job {
     setting_values settings;
     run_file_list run_files;
     listener caller;
-    structure given; /* by debye_set_atoms */
+    structure given;         /* by debye_set_atoms */
+    bool asked[CURVE_KINDS]; /* by debye_ask_for */
     job_outcome outcome;
     text_buffer report;
 };
 
+static inline double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static inline bool job_keeps_each(const job_outcome *outcome) {
+    return outcome->in_effect.of[OUTPUT_FRAMES].choice == FRAMES_EACH;
+}
+
+/* Whether a run goes on to the next file after this failure. */
+static inline bool job_goes_on(const job_outcome *outcome, debye_status status) {
+    return status == DEBYE_BAD_INPUT && job_keeps_each(outcome) && outcome->file_count > 1;
+}
+
+static inline curve_model job_model(const job_outcome *outcome, const job_frame *frame) {
+    return (curve_model){&outcome->request, &outcome->parameters, &outcome->roster, &outcome->grid,
+                         &frame->sample};
+}
+
 /* job.c: releases the outcome. */
 void job_forget(debye_job *job);
+
+/* run.c: to describe is to find out, so bad input is only told, and other failures passed on. */
+debye_status job_forgive(const debye_job *job, debye_status status, const debye_error *cause,
+                         debye_error *error);
 
 /* input.c: settles which files there are, and whether the settings of the structure agree. */
 debye_status job_list_files(debye_job *job, debye_error *error);
 
 /* input.c: says what the first frame of a file is, and keeps what the report needs of it. `source`
    is NULL for atoms from memory. */
-debye_status job_tell_input(debye_job *job, const frame_source *source, debye_error *error);
+debye_status job_tell_input(debye_job *job, const job_frame *frame, const frame_source *source,
+                            const listener *caller, debye_error *error);
 
 /* input.c: refuses what was read but cannot be computed, and warns of what will be ignored. */
-debye_status job_check_structure(const debye_job *job, const frame_source *source,
+debye_status job_check_structure(const debye_job *job, const job_frame *frame,
+                                 const frame_source *source, const listener *caller,
                                  debye_error *error);
 
-/* pattern.c: the steps of the sum over the frame in hand. `averaged` says that it is one of
-   several in a mean. */
-debye_status pattern_begin(debye_job *job, debye_error *error);
-debye_status pattern_find_scatterers(debye_job *job, debye_error *error);
-debye_status pattern_plan(debye_job *job, bool averaged, debye_error *error);
-debye_status pattern_compute(debye_job *job, debye_error *error);
+/* totals.c: adds curves that are the mean of `frames` frames. */
+debye_status totals_add(job_outcome *outcome, const job_frame *frame, size_t frames,
+                        debye_error *error);
 
-/* totals.c: adds the frame just computed, or a block of nan for NO_FRAME. */
-debye_status totals_add(job_outcome *outcome, block_label label, debye_error *error);
+/* totals.c: passes on the failure of a frame, unless the run goes on with a block of nan. */
+debye_status totals_add_failure(debye_job *job, const job_frame *frame, debye_error *error);
 
-/* totals.c: makes outcome->intensity and outcome->block. */
+/* totals.c: makes the tables of the mean. */
 debye_status totals_finish(job_outcome *outcome, debye_error *error);
 
-/* totals.c: reads a block into the columns of outcome->block. */
-debye_status totals_read_block(const job_outcome *outcome, size_t index, block_label *label,
+/* totals.c: makes outcome->totals.block. */
+debye_status totals_read_block(job_outcome *outcome, size_t index, curve_kind which,
                                debye_error *error);
 
-static inline bool job_keeps_each(const job_outcome *outcome) {
-    return outcome->in_effect.of[OUTPUT_FRAMES].choice == FRAMES_EACH;
-}
+void totals_release(frame_totals *totals);
+
+/* remarks.c: says what was computed, and where the curves mean less than they seem to. */
+debye_status job_tell_results(debye_job *job, debye_error *error);
+
+/* remarks.c: the lines before a table. */
+void job_add_header(const job_outcome *outcome, curve_kind which, text_buffer *out);
 
 /* write.c: refuses an output that cannot be written or would replace an input. */
 debye_status job_check_outputs(const debye_job *job, debye_error *error);
+
+/* figure.c */
+void job_add_plot(const debye_job *job, text_buffer *out);
 
 /* report.c */
 void job_add_report(const debye_job *job, text_buffer *out);

@@ -50,19 +50,20 @@ static const double program_seconds = 1.5e-3, atom_seconds = 2e-7, row_seconds =
 static const double program_bytes = 5e6;
 
 static void add_plan(const job_outcome *outcome, text_buffer *out) {
-    const sum_plan *plan = &outcome->current.plan;
+    const sum_plan *plan = &outcome->plan[request_first_pass(&outcome->request)];
     if (!plan->method) {
         text_add(out, ",\n  \"method\": null,\n  \"device\": null,\n  \"estimate\": null");
         return;
     }
     text_add(out, ",\n  \"method\": \"%s\",\n  \"device\": \"%s\"", plan->method,
              plan->device_name);
-    const double each_frame = plan->seconds - plan->start_seconds +
-                              atom_seconds * (double)outcome->current.sum.points.count;
-    const double once =
-        program_seconds + plan->start_seconds + row_seconds * (double)outcome->axis.count;
+    const frame_cost *cost = &outcome->cost;
+    const double each_frame = cost->seconds + atom_seconds * (double)outcome->first.atoms;
+    double once = program_seconds + cost->start_seconds;
+    for (curve_kind which = 0; which < CURVE_KINDS; which++)
+        once += row_seconds * (double)request_rows(&outcome->request, which);
     text_add(out, ",\n  \"estimate\": {\"seconds\": %.3g, \"bytes\": %.0f}",
-             once + each_frame * (double)outcome->frames_chosen, program_bytes + plan->bytes);
+             once + each_frame * (double)outcome->frames_chosen, program_bytes + cost->bytes);
 }
 
 static void add_run(const job_outcome *outcome, text_buffer *out) {

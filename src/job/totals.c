@@ -1,95 +1,101 @@
-/* Gathers the patterns of the frames into their mean, and into blocks that wait on disk. */
+/* Gathers the curves of the frames into their mean, and into blocks that wait on disk. */
 #include <math.h>
 
 #include "job/job.h"
 
-static debye_status normalise(const job_outcome *outcome, const double *intensity,
-                              const double *self, double occupied, double frames, double *shown,
+static debye_status add_block(job_outcome *outcome, block_label label, const curve_sheet *sheet,
                               debye_error *error) {
-    const int kind = outcome->in_effect.of[OUTPUT_NORMALISATION].choice;
-    const sum_plan *plan = &outcome->current.plan;
-    for (size_t i = 0; i < outcome->axis.count; i++) {
-        shown[i] = intensity[i] / (kind == NORMALISE_ATOM   ? occupied
-                                   : kind == NORMALISE_SELF ? self[i]
-                                                            : frames);
-        if (!isfinite(shown[i]))
-            return FAIL(error, DEBYE_FAILED, "the intensity at q = %g is not finite (%s on %s)",
-                        outcome->axis.shown[i], plan->method, plan->device_name);
-    }
-    return DEBYE_OK;
+    frame_totals *all = &outcome->totals;
+    if (!POOL_GROW(&outcome->memory, all->blocks, all->block_count, all->block_capacity))
+        return OUT_OF_MEMORY(error);
+    const block_place *before = all->block_count ? &all->blocks[all->block_count - 1] : NULL;
+    all->blocks[all->block_count++] = (block_place){
+        label, before ? before->offset + before->size : 0, sheet->size, sheet->columns};
+    return sheet->size
+               ? spool_write(&all->spooled, sheet->value, sheet->size * sizeof *sheet->value, error)
+               : DEBYE_OK;
 }
 
-static debye_status add_block(job_outcome *outcome, block_label label, debye_error *error) {
+debye_status totals_add(job_outcome *outcome, const job_frame *frame, size_t frames,
+                        debye_error *error) {
     frame_totals *all = &outcome->totals;
-    const frame_sum *now = &outcome->current;
-    for (size_t i = 0; label.frame == NO_FRAME && i < outcome->axis.count; i++)
-        all->block[i] = NAN;
-    if (label.frame != NO_FRAME)
-        TRY(normalise(outcome, now->result.intensity, now->sum.self, now->occupied, 1, all->block,
-                      error));
-    TRY(spool_write(&all->blocks, &label, sizeof label, error));
-    all->block_count++;
-    return spool_write(&all->blocks, all->block, outcome->axis.count * sizeof *all->block, error);
-}
-
-debye_status totals_add(job_outcome *outcome, block_label label, debye_error *error) {
-    frame_totals *all = &outcome->totals;
-    const frame_sum *now = &outcome->current;
-    const size_t count = outcome->axis.count;
-    if (!all->intensity) {
-        double *room = POOL_ARRAY(&outcome->memory, double, 5 * count);
-        if (!room)
-            return OUT_OF_MEMORY(error);
-        *all = (frame_totals){.intensity = room,
-                              .self = room + count,
-                              .error = room + 2 * count,
-                              .shown = room + 3 * count,
-                              .block = room + 4 * count};
-    }
+    TRY(sheet_widen(&all->sheet, &outcome->request, outcome->roster.count, error));
     if (job_keeps_each(outcome))
-        TRY(add_block(outcome, label, error));
-    if (label.frame == NO_FRAME)
-        return DEBYE_OK;
-    for (size_t i = 0; i < count; i++) {
-        all->intensity[i] += now->result.intensity[i];
-        all->self[i] += now->sum.self[i];
-        all->error[i] +=
-            now->result.error_estimate * fmax(now->result.intensity[i], now->sum.self[i]);
-    }
-    all->frames++;
-    all->occupied += now->occupied;
-    all->seconds += now->result.seconds;
-    all->worst_error = fmax(all->worst_error, now->result.error_estimate);
+        TRY(add_block(outcome, frame->label, &frame->curves.sheet, error));
+    sheet_add(&all->sheet, &frame->curves.sheet, (double)frames);
+    doubts_join(&all->doubts, &frame->curves.doubts);
+    all->frames += frames;
+    all->seconds += frame->seconds;
+    all->worst_error = fmax(all->worst_error, frame->error_estimate);
     return DEBYE_OK;
+}
+
+debye_status totals_add_failure(debye_job *job, const job_frame *frame, debye_error *error) {
+    job_outcome *outcome = &job->outcome;
+    const size_t file = frame->label.file;
+    const bool none_done = file + 1 == outcome->file_count && outcome->totals.frames == 0;
+    if (!job_goes_on(outcome, frame->status) || none_done)
+        return FAIL(error, frame->status, "%s", frame->cause.message);
+    tell(&job->caller, DEBYE_WARNING, "%s", frame->cause.message);
+    outcome->files_failed++;
+    outcome->last_failed = file;
+    return add_block(outcome, (block_label){file, NO_FRAME}, &(curve_sheet){0}, error);
+}
+
+/* Each frame is within its estimate times max(I, self), and the mean of that may be twice the
+   mean's own max(I, self). Where the intensity is at hand, it says how much it is. */
+static double error_of_mean(const job_outcome *outcome) {
+    const curve_request *request = &outcome->request;
+    const curve_sheet *sheet = &outcome->totals.sheet;
+    if (!request->wants[CURVE_INTENSITY] || request->wants[CURVE_PDF])
+        return 2 * outcome->totals.worst_error;
+    const double *intensity = sheet_curve(sheet, request, 0, CURVE_INTENSITY);
+    double worst = 0;
+    for (size_t k = 0; k < request->shown.count; k++)
+        if (!isnan(intensity[k]))
+            worst = fmax(worst,
+                         sheet_error(sheet, request)[k] / fmax(intensity[k], sheet_self(sheet)[k]));
+    return worst;
+}
+
+static debye_status make_table(const job_outcome *outcome, const curve_sheet *sheet,
+                               curve_kind which, pool *memory, debye_table *table,
+                               debye_error *error) {
+    return sheet_table(sheet, &outcome->request, outcome->parameters.machine.two_theta,
+                       &outcome->roster, which, memory, table, error);
 }
 
 debye_status totals_finish(job_outcome *outcome, debye_error *error) {
-    static const char *const names[] = {"q", "I"};
     frame_totals *all = &outcome->totals;
-    const size_t count = outcome->axis.count;
-    TRY(normalise(outcome, all->intensity, all->self, all->occupied, (double)all->frames,
-                  all->shown, error));
-    if (job_keeps_each(outcome)) {
-        TRY(spool_finish(&all->blocks, error));
-    } else if (all->frames > 1) {
-        all->worst_error = 0;
-        for (size_t i = 0; i < count; i++)
-            all->worst_error =
-                fmax(all->worst_error, all->error[i] / fmax(all->intensity[i], all->self[i]));
-    }
-    outcome->intensity_columns[0] = outcome->block_columns[0] = outcome->axis.shown;
-    outcome->intensity_columns[1] = all->shown;
-    outcome->block_columns[1] = all->block;
-    outcome->intensity = (debye_table){count, 2, names, outcome->intensity_columns};
-    outcome->block = (debye_table){count, 2, names, outcome->block_columns};
+    if (job_keeps_each(outcome))
+        TRY(spool_finish(&all->spooled, error));
+    else if (all->frames > 1)
+        all->worst_error = error_of_mean(outcome);
+    for (curve_kind which = 0; which < CURVE_KINDS; which++)
+        if (outcome->request.wants[which])
+            TRY(make_table(outcome, &all->sheet, which, &outcome->memory, &all->mean[which],
+                           error));
     return DEBYE_OK;
 }
 
-debye_status totals_read_block(const job_outcome *outcome, size_t index, block_label *label,
+debye_status totals_read_block(job_outcome *outcome, size_t index, curve_kind which,
                                debye_error *error) {
-    const frame_totals *all = &outcome->totals;
-    const size_t size = outcome->axis.count * sizeof *all->block;
-    const size_t offset = index * (sizeof *label + size);
-    TRY(spool_read(&all->blocks, offset, label, sizeof *label, error));
-    return spool_read(&all->blocks, offset + sizeof *label, all->block, size, error);
+    frame_totals *all = &outcome->totals;
+    const block_place *place = &all->blocks[index];
+    curve_sheet sheet = {.size = place->size, .columns = place->columns};
+    pool_release(&all->block_memory);
+    if (sheet.size) {
+        sheet.value = POOL_ARRAY(&all->block_memory, double, sheet.size);
+        if (!sheet.value)
+            return OUT_OF_MEMORY(error);
+        TRY(spool_read(&all->spooled, place->offset * sizeof *sheet.value, sheet.value,
+                       sheet.size * sizeof *sheet.value, error));
+    }
+    return make_table(outcome, &sheet, which, &all->block_memory, &all->block, error);
+}
+
+void totals_release(frame_totals *totals) {
+    sheet_release(&totals->sheet);
+    spool_close(&totals->spooled);
+    pool_release(&totals->block_memory);
 }

@@ -3,27 +3,17 @@
 #include "io/table.h"
 #include "job/job.h"
 
-static void add_header(const job_outcome *outcome, text_buffer *out) {
-    text_add(out, "# debye %s\n", debye_version());
-    settings_list(&outcome->in_effect, out);
-    text_add(out, "# atoms: %zu\n", outcome->first.atoms);
-    if (outcome->totals.frames > 1 && !job_keeps_each(outcome))
-        text_add(out, "# the mean of %zu frames\n", outcome->totals.frames);
-    const sum_plan *plan = &outcome->current.plan;
-    text_add(out, "# f %s\n# method: %s\n# device: %s (%s)\n",
-             radiation_source(outcome->first.probe), plan->method, plan->device_name,
-             plan->processor);
-}
-
-static debye_status write_intensity(const debye_job *job, output_file *file, text_buffer *buffer,
-                                    debye_error *error) {
-    const job_outcome *outcome = &job->outcome;
-    add_header(outcome, buffer);
+static debye_status write_curve(debye_job *job, setting_id id, output_file *file,
+                                text_buffer *buffer, debye_error *error) {
+    job_outcome *outcome = &job->outcome;
+    const frame_totals *all = &outcome->totals;
+    const curve_kind which = (curve_kind)(id - OUTPUT_INTENSITY);
+    job_add_header(outcome, which, buffer);
     if (!job_keeps_each(outcome))
-        return table_write(file, buffer, &outcome->intensity, &job->caller, error);
-    for (size_t i = 0; i < outcome->totals.block_count; i++) {
-        block_label label;
-        TRY(totals_read_block(outcome, i, &label, error));
+        return table_write(file, buffer, &all->mean[which], &job->caller, error);
+    for (size_t i = 0; i < all->block_count; i++) {
+        const block_label label = all->blocks[i].label;
+        TRY(totals_read_block(outcome, i, which, error));
         text_add(buffer, "%s# ", i ? "\n\n" : "");
         text_add_quoted(buffer, outcome->file_count ? outcome->files[label.file] : "atoms");
         if (label.frame == NO_FRAME)
@@ -31,21 +21,24 @@ static debye_status write_intensity(const debye_job *job, output_file *file, tex
         else
             text_add(buffer, " frame %zu\n", label.frame);
         TRY(ask_to_go_on(&job->caller, error));
-        TRY(table_write(file, buffer, &outcome->block, &job->caller, error));
+        TRY(table_write(file, buffer, &all->block, &job->caller, error));
     }
     return DEBYE_OK;
 }
 
-static debye_status write_report(const debye_job *job, output_file *file, text_buffer *buffer,
-                                 debye_error *error) {
-    job_add_report(job, buffer);
+/* An output that is one piece of text. */
+static debye_status write_text(debye_job *job, setting_id id, output_file *file,
+                               text_buffer *buffer, debye_error *error) {
+    (id == OUTPUT_PLOT ? job_add_plot : job_add_report)(job, buffer);
     return output_write(file, buffer, error);
 }
 
 static const struct {
     setting_id id;
-    debye_status (*write)(const debye_job *, output_file *, text_buffer *, debye_error *);
-} outputs[] = {{OUTPUT_INTENSITY, write_intensity}, {OUTPUT_REPORT, write_report}};
+    debye_status (*write)(debye_job *, setting_id, output_file *, text_buffer *, debye_error *);
+} outputs[] = {{OUTPUT_INTENSITY, write_curve}, {OUTPUT_STRUCTURE_FACTOR, write_curve},
+               {OUTPUT_PDF, write_curve},       {OUTPUT_DISTANCES, write_curve},
+               {OUTPUT_PLOT, write_text},       {OUTPUT_REPORT, write_text}};
 
 enum { OUTPUT_COUNT = sizeof outputs / sizeof *outputs };
 
@@ -53,14 +46,15 @@ static bool is_stream(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
-/* Where an output goes: a path, "-" or NULL. A pattern that has no file takes the stream, unless
-   another output has. */
+/* Where an output goes: a path, "-" or NULL. The intensity takes the stream when no curve or plot
+   has a file, unless another output has taken it. */
 static const char *destination(const debye_job *job, setting_id id) {
     const setting_value *of = job->settings.of;
-    if (of[id].text || id != OUTPUT_INTENSITY)
+    if (of[id].text || id != OUTPUT_INTENSITY || !job->outcome.request.wants[CURVE_INTENSITY])
         return of[id].text;
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        if (is_stream(of[outputs[i].id].text))
+        if (is_stream(of[outputs[i].id].text) ||
+            (of[outputs[i].id].text && outputs[i].id <= OUTPUT_PLOT))
             return NULL;
     return "-";
 }
@@ -71,6 +65,12 @@ static const char *input_replaced(const debye_job *job, const char *path) {
         if (setting_rules[id].kind == KIND_INPUT && value->text &&
             output_would_replace(path, value->text))
             return value->text;
+    }
+    const setting_value *species = &job->settings.of[SPECIES];
+    for (size_t i = 0; i < species->count; i++) {
+        const char *table = species->entries[i].of[SPECIES_TABLE].text;
+        if (table && output_would_replace(path, table))
+            return table;
     }
     const setting_value *named = &job->settings.of[STRUCTURE_FILE];
     for (size_t i = 0; i < named->count; i++)
@@ -114,8 +114,8 @@ debye_status job_check_outputs(const debye_job *job, debye_error *error) {
     return DEBYE_OK;
 }
 
-static debye_status write_all(const debye_job *job, FILE *stream, output_file *files,
-                              text_buffer *buffer, debye_error *error) {
+static debye_status write_all(debye_job *job, FILE *stream, output_file *files, text_buffer *buffer,
+                              debye_error *error) {
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         const char *path = destination(job, outputs[i].id);
         if (!path || (is_stream(path) && !stream))
@@ -124,7 +124,7 @@ static debye_status write_all(const debye_job *job, FILE *stream, output_file *f
             output_borrow(&files[i], stream);
         else
             TRY(output_open(&files[i], path, error));
-        TRY(outputs[i].write(job, &files[i], buffer, error));
+        TRY(outputs[i].write(job, outputs[i].id, &files[i], buffer, error));
         TRY(output_finish(&files[i], error));
     }
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {

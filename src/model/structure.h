@@ -14,6 +14,9 @@ enum { MOST_SPECIES = 4096, RECENT_LABELS = 64, NAME_SIZE = 8 };
 /* In angstrom: 100 m, and far from where a squared distance would overflow a float. */
 #define LARGEST_COORDINATE 1e12
 
+/* B = 8 pi^2 U. */
+#define B_PER_U 78.956835208714869
+
 /* The atoms whose labels say the same: Au, AU, 79 and Au12 are one species. */
 typedef struct {
     char name[LABEL_SIZE]; /* the one spelling, or the label itself when it names no element */

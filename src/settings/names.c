@@ -6,20 +6,7 @@
 
 /* Names kept for physics that this version lacks. A run file that has one deserves better than a
    guess at a misspelling. */
-static const char *const reserved[] = {"checkpoint",
-                                       "expansion",
-                                       "fit",
-                                       "periodic",
-                                       "r",
-                                       "solvent",
-                                       "thermal",
-                                       "two_theta",
-                                       "output.distances",
-                                       "output.fit",
-                                       "output.partials",
-                                       "output.pdf",
-                                       "output.plot",
-                                       "output.structure_factor"};
+static const char *const reserved[] = {"checkpoint", "fit", "solvent", "output.fit"};
 
 const debye_setting *debye_setting_at(size_t index) {
     return index < SETTING_COUNT ? &setting_rules[index].about : NULL;

@@ -13,6 +13,23 @@
 #define PARTICLE_LENGTHS .least = 1e-3, .most = LARGEST_COORDINATE
 #define CELL_INDICES .kind = KIND_REALS, .least = -1e3, .most = 1e3
 
+/* The settings of an axis, with the defaults of its range. */
+/* clang-format off */
+#define AXIS(ID, name, min, max, step, limit)                                                      \
+    [ID##_MIN] = {.about = {name ".min", min, "the first " name}, UP_TO(limit)},                   \
+    [ID##_MAX] = {.about = {name ".max", max, "the last " name}, UP_TO(limit)},                    \
+    [ID##_STEP] = {.about = {name ".step", step, "the step between them"},                         \
+                   UP_TO(limit), .above_least = true},                                             \
+    [ID##_COUNT] = {.about = {name ".count", NULL, "the number of points, in place of a step"},    \
+                    .kind = KIND_WHOLE, .least = 1, .most = MOST_AXIS_POINTS},                     \
+    [ID##_SPACING] = {.about = {name ".spacing", "linear", "linear or log, with a count"},         \
+                      .kind = KIND_WORD, .words = WORDS("linear", "log")},                         \
+    [ID##_VALUES] = {.about = {name ".values", NULL, "a list, in place of a range"},               \
+                     .kind = KIND_REALS, .most = (limit)},                                         \
+    [ID##_FILE] = {.about = {name ".file", NULL, "a curve whose first column is the axis"},        \
+                   .kind = KIND_INPUT}
+/* clang-format on */
+
 #define MOST_FRAMES 1e15
 #define MOST_F 1e30
 
@@ -143,27 +160,33 @@ const setting_rule setting_rules[SETTING_COUNT] = {
                           UP_TO(1)},
     [SPECIES_BISO] = {.about = {"species.biso", NULL, "its B, in square angstrom"}, UP_TO(1e12)},
     [SPECIES_OCCUPANCY] = {.about = {"species.occupancy", NULL, "its occupancy"}, UP_TO(1)},
-    [Q_MIN] = {.about = {"q.min", "0.5", "the first q"}, .kind = KIND_REAL, .most = LARGEST_Q},
-    [Q_MAX] = {.about = {"q.max", "25", "the last q"}, .kind = KIND_REAL, .most = LARGEST_Q},
-    [Q_STEP] = {.about = {"q.step", "0.01", "the step between them"},
-                .kind = KIND_REAL,
-                .above_least = true,
-                .most = LARGEST_Q},
-    [Q_COUNT] = {.about = {"q.count", NULL, "the number of points, in place of a step"},
-                 .kind = KIND_WHOLE,
-                 .least = 1,
-                 .most = MOST_AXIS_POINTS},
-    [Q_SPACING] = {.about = {"q.spacing", "linear", "linear or log, with a count"},
-                   .kind = KIND_WORD,
-                   .words = WORDS("linear", "log")},
-    [Q_VALUES] = {.about = {"q.values", NULL, "a list, in place of a range"},
-                  .kind = KIND_REALS,
-                  .most = LARGEST_Q},
-    [Q_FILE] = {.about = {"q.file", NULL, "a curve whose first column is the axis"},
-                .kind = KIND_INPUT},
+    [THERMAL_BISO] = {.about = {"thermal.biso", NULL, "B, in square angstrom"}, UP_TO(1e12)},
+    [THERMAL_UISO] = {.about = {"thermal.uiso", NULL, "or U = B / 8 pi^2"}, UP_TO(1e10)},
+    [THERMAL_FROM_FILE] = {.about = {"thermal.from_file", NULL, "each atom's B, from the file"},
+                           .kind = KIND_FLAG,
+                           .words = WORDS("false", "true")},
+    [THERMAL_DELTA1] = {.about = {"thermal.delta1", NULL, "narrows near peaks, as 1/r"},
+                        UP_TO(1e6)},
+    [THERMAL_DELTA2] = {.about = {"thermal.delta2", NULL, "likewise, as 1/r^2"}, UP_TO(1e12)},
+    [EXPANSION] = {.about = {"expansion", "0", "lengths are multiplied by 1 + this"},
+                   UP_TO(10),
+                   .least = -0.9},
+    [PERIODIC_KIND] = {.about = {"periodic.kind", "off", "off, disordered or crystalline"},
+                       .kind = KIND_WORD,
+                       .stands_for_group = true,
+                       .words = WORDS("off", "disordered", "crystalline")},
+    [PERIODIC_CUTOFF] = {.about = {"periodic.cutoff", NULL, "the longest distance that is summed"},
+                         UP_TO(LARGEST_COORDINATE),
+                         .least = 1e-3},
+    [PERIODIC_WINDOW] = {.about = {"periodic.window", "positive", "positive or none"},
+                         .kind = KIND_WORD,
+                         .words = WORDS("positive", "none")},
+    AXIS(Q, "q", "0.5", "25", "0.01", LARGEST_Q),
     [Q_UNIT] = {.about = {"q.unit", "1/A", "1/A or 1/nm"},
                 .kind = KIND_WORD,
                 .words = WORDS("1/A", "1/nm")},
+    AXIS(TWO_THETA, "two_theta", "5", "120", "0.02", 180),
+    AXIS(R, "r", "0", "30", "0.01", LARGEST_COORDINATE),
     [INSTRUMENT_QDAMP] = {.about = {"instrument.qdamp", NULL, "damps G(r), in 1/angstrom"},
                           UP_TO(10)},
     [INSTRUMENT_QBROAD] = {.about = {"instrument.qbroad", NULL, "widens its peaks as r grows"},
@@ -182,6 +205,15 @@ const setting_rule setting_rules[SETTING_COUNT] = {
                               UP_TO(0.5)},
     [OUTPUT_INTENSITY] = {.about = {"output.intensity", NULL, "the file for q and I"},
                           .kind = KIND_OUTPUT},
+    [OUTPUT_STRUCTURE_FACTOR] = {.about = {"output.structure_factor", NULL, "for q, S and F"},
+                                 .kind = KIND_OUTPUT},
+    [OUTPUT_PDF] = {.about = {"output.pdf", NULL, "for r and G"}, .kind = KIND_OUTPUT},
+    [OUTPUT_DISTANCES] = {.about = {"output.distances", NULL, "for r and p, or g when periodic"},
+                          .kind = KIND_OUTPUT},
+    [OUTPUT_PLOT] = {.about = {"output.plot", NULL, "for an SVG of those"}, .kind = KIND_OUTPUT},
+    [OUTPUT_PARTIALS] = {.about = {"output.partials", "none", "weighted, faber-ziman, ..."},
+                         .kind = KIND_WORD,
+                         .words = WORDS("none", "weighted", "faber-ziman", "ashcroft-langreth")},
     [OUTPUT_NORMALISATION] = {.about = {"output.normalisation", "none", "none, atom or self"},
                               .kind = KIND_WORD,
                               .words = WORDS("none", "atom", "self")},

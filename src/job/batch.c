@@ -1,0 +1,330 @@
+/* Runs the frames of a batch in waves, and adds each wave to the totals in the frames' order. */
+#include <math.h>
+#include <omp.h>
+#include <stdatomic.h>
+
+#include "job/job.h"
+
+typedef struct {
+    debye_job *job;
+    job_frame *frames;
+    size_t count;
+    batch_plan plan;
+    atomic_bool stopping;
+    sum_mixture mixture[PASS_KINDS];
+    job_frame *mean; /* takes the curves of frames that are mixed */
+} batch_work;
+
+/* For the progress of one pass. */
+typedef struct {
+    batch_work *work;
+    bool on_callers_thread;
+    double done, share;
+} pass_progress;
+
+static void release_passes(job_frame *frame) {
+    for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
+        pass_release(&frame->pass[kind]);
+}
+
+void frame_release(job_frame *frame) {
+    release_passes(frame);
+    sheet_release(&frame->curves.sheet);
+    pool_release(&frame->memory);
+}
+
+void batch_release(frame_batch *batch) {
+    /* The places are used from the first on, and most runs touch only that. */
+    for (size_t i = 0; batch->frame && i < BATCH_FRAMES && batch->frame[i].is_used; i++) {
+        frame_release(&batch->frame[i]);
+        structure_release(&batch->frame[i].read);
+    }
+}
+
+static bool on_progress(double fraction, void *context) {
+    const pass_progress *own = context;
+    const listener *caller = &own->work->job->caller;
+    if (own->on_callers_thread && !own->work->stopping &&
+        !caller->progress(fmin(own->done + fraction * own->share, 1), caller->progress_context))
+        own->work->stopping = true;
+    return !own->work->stopping;
+}
+
+static bool divides_by_box(const curve_request *request) {
+    return request->periodic == PERIODIC_DISORDERED && request_needs(request, PASS_PATTERN);
+}
+
+static bool is_same_cell(const unit_cell *first, const unit_cell *second) {
+    for (int k = 0; k < 9; k++)
+        if (first->edge[k / 3][k % 3] != second->edge[k / 3][k % 3])
+            return false;
+    return true;
+}
+
+static debye_status make_box(const batch_work *work, const job_frame *frame, pool *memory,
+                             double **box, debye_error *error) {
+    const curve_model model = job_model(&work->job->outcome, frame);
+    double *room = pool_resize(memory, *box, model.grid->summed[PASS_PATTERN].count, sizeof *room);
+    if (!room)
+        return OUT_OF_MEMORY(error);
+    *box = room;
+    return pass_box_pattern(&model, &work->plan.options, room, error);
+}
+
+/* Z of the first frame serves all that have its cell, in later batches too. */
+static debye_status share_box(const batch_work *work, const job_frame *first, debye_error *error) {
+    job_outcome *outcome = &work->job->outcome;
+    if (!divides_by_box(&outcome->request) ||
+        (outcome->box && is_same_cell(&outcome->box_cell, &first->sample.cell)))
+        return DEBYE_OK;
+    outcome->box_cell = (unit_cell){0};
+    TRY(make_box(work, first, &outcome->grid.memory, &outcome->box, error));
+    outcome->box_cell = first->sample.cell;
+    return DEBYE_OK;
+}
+
+/* Makes the curves of a pass that has its sums at every q. */
+static debye_status show_pass(const batch_work *work, job_frame *frame, const pair_pass *pass,
+                              debye_error *error) {
+    const job_outcome *outcome = &work->job->outcome;
+    const curve_model model = job_model(outcome, frame);
+    double *box = NULL;
+    if (pass->kind == PASS_PATTERN && divides_by_box(model.request)) {
+        if (is_same_cell(&outcome->box_cell, &frame->sample.cell))
+            box = outcome->box;
+        else
+            TRY(make_box(work, frame, &frame->memory, &box, error));
+    }
+    frame->error_estimate =
+        fmax(frame->error_estimate, pass->result.error_estimate + frame->sample.error);
+    return curves_of_sums(&model, pass, box, &work->plan.options, &frame->curves, error);
+}
+
+static debye_status run_pass(const batch_work *work, job_frame *frame, pass_kind kind,
+                             pass_progress *progress, debye_error *error) {
+    const curve_model model = job_model(&work->job->outcome, frame);
+    pair_pass *pass = &frame->pass[kind];
+    pass_plan *plan = &frame->plan[kind];
+    TRY(pass_outline(&model, kind, work->plan.mixes, pass, error));
+    TRY(frame_fit_plan(work->job, frame, pass, &work->plan.options, plan, error));
+    TRY(pass_weigh(&model, pass, error));
+    sum_options options = plan->options;
+    options.progress = work->job->caller.progress ? on_progress : NULL;
+    options.progress_context = progress;
+    TRY(sum_run(&pass->job, &options, &plan->plan, &pass->result, error));
+    frame->seconds += pass->result.seconds / work->plan.workers;
+    if (work->plan.mixes)
+        return DEBYE_OK;
+    return kind == PASS_SHELLS
+               ? curves_add_shells(&model, pass->result.pairs, 1, &frame->curves, error)
+               : show_pass(work, frame, pass, error);
+}
+
+static debye_status run_frame(batch_work *work, job_frame *frame, bool on_callers_thread,
+                              debye_error *error) {
+    const curve_model model = job_model(&work->job->outcome, frame);
+    pass_progress progress = {work, on_callers_thread, frame->share_done, 0};
+    if (work->stopping)
+        return FAIL(error, DEBYE_STOPPED, "stopped");
+    if (!work->plan.mixes)
+        TRY(curves_begin(&model, &frame->curves, error));
+    frame->error_estimate = frame->seconds = 0;
+    memcpy(frame->plan, work->plan.lead, sizeof frame->plan);
+    double seconds = 0;
+    for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
+        seconds += frame->plan[kind].plan.seconds;
+    for (pass_kind kind = 0; kind < PASS_KINDS; kind++) {
+        if (!request_needs(model.request, kind))
+            continue;
+        progress.share =
+            frame->share * (seconds > 0 ? frame->plan[kind].plan.seconds / seconds : 1);
+        TRY(run_pass(work, frame, kind, &progress, error));
+        progress.done += progress.share;
+    }
+    return DEBYE_OK;
+}
+
+static void run_wave(batch_work *work, job_frame *frames, size_t count) {
+    /* One frame stays out of any parallel region, where an engine's threads would be nested. */
+    if (work->plan.workers == 1) {
+        for (job_frame *frame = frames; frame < frames + count; frame++)
+            if (frame->status == DEBYE_OK)
+                frame->status = run_frame(work, frame, true, &frame->cause);
+        return;
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(work->plan.workers)
+    for (size_t i = 0; i < count; i++)
+        if (frames[i].status == DEBYE_OK)
+            frames[i].status =
+                run_frame(work, &frames[i], omp_get_thread_num() == 0, &frames[i].cause);
+}
+
+/* Keeps this frame for validation, in place of the one before. */
+static void make_last(job_outcome *outcome, job_frame *frame) {
+    if (outcome->last && outcome->last != frame)
+        frame_release(outcome->last);
+    outcome->last = frame;
+    for (pass_kind kind = 0; frame && kind < PASS_KINDS; kind++)
+        outcome->plan[kind] = frame->plan[kind].plan;
+}
+
+static debye_status add_frame(batch_work *work, job_frame *frame, debye_error *error) {
+    job_outcome *outcome = &work->job->outcome;
+    const bool file_failed = outcome->files_failed && outcome->last_failed == frame->label.file;
+    if (frame->status != DEBYE_OK || file_failed) {
+        make_last(outcome, NULL);
+        frame_release(frame);
+        return file_failed ? DEBYE_OK : totals_add_failure(work->job, frame, error);
+    }
+    TRY(totals_add(outcome, frame, 1, error));
+    sheet_release(&frame->curves.sheet);
+    make_last(outcome, frame);
+    return DEBYE_OK;
+}
+
+static debye_status mix_frame(batch_work *work, job_frame *frame, debye_error *error) {
+    const curve_model model = job_model(&work->job->outcome, frame);
+    const double weight = 1 / (double)work->count;
+    if (frame->status != DEBYE_OK)
+        return FAIL(error, frame->status, "%s", frame->cause.message);
+    for (pass_kind kind = 0; kind < PASS_KINDS; kind++) {
+        const sum_result *result = &frame->pass[kind].result;
+        if (request_needs(model.request, kind))
+            TRY(kind == PASS_SHELLS
+                    ? curves_add_shells(&model, result->pairs, weight, &work->mean->curves, error)
+                    : sum_mix(&work->mixture[kind], result->distances, weight, error));
+    }
+    if (frame != work->mean)
+        release_passes(frame);
+    return DEBYE_OK;
+}
+
+static debye_status run_waves(batch_work *work, debye_error *error) {
+    for (size_t first = 0; first < work->count; first += work->plan.wave) {
+        const size_t left = work->count - first;
+        const size_t count = left < work->plan.wave ? left : work->plan.wave;
+        run_wave(work, &work->frames[first], count);
+        for (size_t i = first; i < first + count; i++)
+            TRY((work->plan.mixes ? mix_frame : add_frame)(work, &work->frames[i], error));
+    }
+    return DEBYE_OK;
+}
+
+static debye_status show_mixture(batch_work *work, pass_kind kind, debye_error *error) {
+    job_frame *mean = work->mean;
+    const curve_model model = job_model(&work->job->outcome, mean);
+    const sum_options *options = &mean->plan[kind].options;
+    pair_pass pass;
+    const double start = seconds_now();
+    debye_status status =
+        pass_recall(&model, kind, work->mixture[kind].distances, options, &pass, error);
+    mean->seconds += seconds_now() - start;
+    if (status == DEBYE_OK && !(pass.result.error_estimate <= options->tolerance))
+        status = FAIL(error, DEBYE_INACCURATE, "the mixed distances miss the tolerance");
+    if (status == DEBYE_OK)
+        status = show_pass(work, mean, &pass, error);
+    pass_release(&pass);
+    return status;
+}
+
+/* The frames are alike, so the last one's sample stands for all. */
+static debye_status run_mixed(batch_work *work, debye_error *error) {
+    job_outcome *outcome = &work->job->outcome;
+    job_frame *mean = work->mean = &work->frames[work->count - 1];
+    const curve_model model = job_model(outcome, mean);
+    TRY(curves_begin(&model, &mean->curves, error));
+    TRY(run_waves(work, error));
+    for (pass_kind kind = 0; kind < PASS_SHELLS; kind++)
+        if (request_needs(model.request, kind))
+            TRY(show_mixture(work, kind, error));
+    for (job_frame *frame = work->frames; frame < mean; frame++) {
+        mean->seconds += frame->seconds;
+        frame_release(frame);
+    }
+    TRY(totals_add(outcome, mean, work->count, error));
+    make_last(outcome, mean);
+    return DEBYE_OK;
+}
+
+static bool may_mix(const batch_work *work) {
+    const job_outcome *outcome = &work->job->outcome;
+    const sample *first = &work->frames[0].sample;
+    bool alike = !job_keeps_each(outcome);
+    for (const job_frame *frame = work->frames; alike && frame < work->frames + work->count;
+         frame++)
+        alike =
+            frame->status == DEBYE_OK && samples_are_alike(first, &frame->sample) &&
+            (!divides_by_box(&outcome->request) || is_same_cell(&first->cell, &frame->sample.cell));
+    return alike;
+}
+
+/* All that the frames share. `first` is the first that has not failed. */
+static debye_status prepare(batch_work *work, const job_frame *first, debye_error *error) {
+    debye_job *job = work->job;
+    TRY(frames_make_grid(job, work->frames, work->count, error));
+    for (job_frame *frame = work->frames; frame < work->frames + work->count; frame++) {
+        if (frame->status == DEBYE_OK)
+            frame->status = frame_make_sample(job, frame, &frame->cause);
+        if (frame->status == DEBYE_OK)
+            frame->status = frame_check_sample(job, frame, &frame->cause);
+    }
+    if (first->status != DEBYE_OK)
+        return first->status;
+    TRY(batch_make_plan(job, first, work->count, may_mix(work), &work->plan, error));
+    TRY(grid_tabulate(&job->outcome.grid, &job->outcome.roster, &job->caller, error));
+    return share_box(work, first, error);
+}
+
+/* Where mixing fails, as when its estimate is too large, each frame is run by itself. */
+static debye_status run_prepared(batch_work *work, debye_error *error) {
+    if (work->plan.mixes) {
+        const debye_status status = run_mixed(work, error);
+        for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
+            pool_release(&work->mixture[kind].memory);
+        if (status != DEBYE_INACCURATE && status != DEBYE_BAD_INPUT)
+            return status;
+        for (job_frame *frame = work->frames; frame < work->frames + work->count; frame++) {
+            release_passes(frame);
+            sheet_release(&frame->curves.sheet);
+            frame->status = DEBYE_OK;
+        }
+        TRY(batch_make_plan(work->job, work->frames, work->count, false, &work->plan, error));
+    }
+    TRY(run_waves(work, error));
+    if (work->count == 1 && work->frames->status == DEBYE_OK)
+        memcpy(work->job->outcome.carried, work->frames->plan, sizeof work->frames->plan);
+    return DEBYE_OK;
+}
+
+static debye_status compute_frames(debye_job *job, job_frame *frames, size_t count,
+                                   debye_error *error) {
+    batch_work work = {.job = job, .frames = frames, .count = count};
+    for (; work.count > 0 && work.frames->status != DEBYE_OK; work.frames++, work.count--)
+        TRY(add_frame(&work, work.frames, error));
+    if (work.count == 0)
+        return DEBYE_OK;
+    job_frame *first = work.frames;
+    const debye_status status = prepare(&work, first, &first->cause);
+    if (status == DEBYE_OK)
+        return run_prepared(&work, error);
+    /* Which frame is at fault shows when each is taken alone. */
+    if (work.count == 1 || status != DEBYE_BAD_INPUT) {
+        first->status = status;
+        return add_frame(&work, first, error);
+    }
+    for (size_t i = 0; i < work.count; i++) {
+        make_last(&job->outcome, NULL);
+        TRY(compute_frames(job, &work.frames[i], 1, error));
+    }
+    return DEBYE_OK;
+}
+
+debye_status batch_compute(debye_job *job, frame_batch *batch, debye_error *error) {
+    make_last(&job->outcome, NULL);
+    for (job_frame *frame = batch->frame; frame < batch->frame + batch->count; frame++)
+        if (frame->status == DEBYE_OK)
+            frame->status = frame_admit(job, frame, false, &frame->cause);
+    const size_t small = batch->count - !frame_is_small(&batch->frame[batch->count - 1]);
+    TRY(compute_frames(job, batch->frame, small, error));
+    return compute_frames(job, &batch->frame[small], batch->count - small, error);
+}

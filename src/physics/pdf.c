@@ -1,0 +1,55 @@
+/* The sine transform of F(q), by Gauss-Legendre panels. F holds no wave shorter than the longest
+   distance in the sample makes, so the rule is converged by construction, sharp ends included. */
+#include "physics/pdf.h"
+
+#include <gsl/gsl_integration.h>
+#include <math.h>
+
+#include "base/error.h"
+
+/* GSL has this rule in a table, so that it is exact and allocates nothing. */
+enum { PANEL_NODES = 64, LEAST_PANELS = 2 };
+/* Radians across a panel. Its error is about J_128(180 / 2), which is 6e-12. */
+static const double panel_phase = 180;
+
+double pdf_rule_size(double least, double most, double length) {
+    return PANEL_NODES * fmax(LEAST_PANELS, ceil((most - least) * length / panel_phase));
+}
+
+debye_status pdf_rule_make(double least, double most, size_t count, pool *memory, pdf_rule *rule,
+                           debye_error *error) {
+    double *q = POOL_ARRAY(memory, double, count), *weight = POOL_ARRAY(memory, double, count);
+    gsl_integration_glfixed_table *panel =
+        q && weight ? gsl_integration_glfixed_table_alloc(PANEL_NODES) : NULL;
+    if (!panel)
+        return OUT_OF_MEMORY(error);
+    const double width = (most - least) * PANEL_NODES / (double)count;
+    for (size_t first = 0; first < count; first += PANEL_NODES) {
+        const double start = least + width * (double)first / PANEL_NODES;
+        for (size_t n = 0; n < PANEL_NODES; n++)
+            (void)gsl_integration_glfixed_point(start, start + width, n, &q[first + n],
+                                                &weight[first + n], panel);
+    }
+    gsl_integration_glfixed_table_free(panel);
+    *rule = (pdf_rule){least, most, count, q, weight};
+    return DEBYE_OK;
+}
+
+debye_status pdf_transform(const pdf_rule *rule, size_t rows, double *excess, const pdf_axis *axis,
+                           const sum_options *options, double *pdf, debye_error *error) {
+    /* F sin(q r) is r q^2 (S - 1) sinc(q r). */
+    for (size_t n = 0; n < rule->count; n++) {
+        const double q = rule->q[n], x = M_PI * q / rule->most;
+        const double weight = M_2_PI * rule->weight[n] * q * q * (axis->lorch ? sin(x) / x : 1);
+        for (size_t row = 0; row < rows; row++)
+            excess[row * rule->count + n] *= weight;
+    }
+    const sum_series series = {rule->count, rows, rule->q, excess};
+    TRY(sum_series_at(&series, axis->r, axis->count, options, pdf, error));
+    for (size_t k = 0; k < axis->count; k++) {
+        const double r = axis->r[k], envelope = r * exp(-pow(axis->qdamp * r, 2) / 2);
+        for (size_t row = 0; row < rows; row++)
+            pdf[row * axis->count + k] *= envelope;
+    }
+    return DEBYE_OK;
+}

@@ -6,6 +6,8 @@
 #define DEBYE_SUM_ENGINE_H
 
 #include <omp.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/error.h"
 #include "sum/hardware.h"
@@ -33,6 +35,14 @@ typedef struct {
     void (*release)(void *state); /* if set by start(): frees what is not in the pool */
     wide *own_words;              /* [thread][word], while threads add to tallies of their own */
     omp_lock_t locks[TALLY_LOCKS];
+
+    /* session_run's. */
+    const sum_options *options;
+    pthread_t caller;
+    uint64_t reached;   /* the unit that the caller's thread has come to */
+    double due;         /* when the progress callback is next called */
+    atomic_bool paused; /* the callback may set this: no more units are then begun */
+    atomic_bool stopped;
 } session;
 
 /* For each pair of sets and each q or shell of the task: the sum over unordered pairs of distinct
@@ -100,9 +110,14 @@ void session_add(session *pass, size_t first_word, const double *values, size_t 
 
 /* Runs the units from *next to `end`, with the engine's run() or by sharing them among threads for
    its run_unit(). The options' progress callback is called on this thread before the first and a
-   few times a second; when it stops the run, all units before *next are done and no other. */
+   few times a second; when it stops or pauses the run, all units before *next are done and no
+   other. */
 debye_status session_run(session *pass, const engine *method, const sum_options *options,
                          uint64_t *next, uint64_t end, debye_error *error);
+
+/* For a long unit of run(), from any thread. Once this is false the unit may be given up, if it has
+   added nothing to the tally: run() then returns DEBYE_STOPPED with *next at that unit. */
+bool session_goes_on(session *pass);
 
 /* What phases rounded to double add to the variance of a sum. */
 double rounding_variance(const task *work, int a, int b);

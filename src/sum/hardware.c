@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "gpu.h"
 #include "sum/cpu/kernels.h"
+#include "sum/delegate.h"
 
 enum { PATH_BYTES = 4096 };
 /* What the CUDA driver and its libraries take of a card. */
@@ -72,43 +73,57 @@ static double cgroup_limit(const char *controller, double (*limit_in)(const char
     return least;
 }
 
-double sum_memory_given(void) {
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        bytes = lesser(bytes, (double)limit.rlim_cur);
+double hardware_shared_cpus(void) {
+    return cgroup_limit("cpu", cpu_limit);
+}
+
+double hardware_shared_memory(void) {
+    const double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return lesser(bytes, cgroup_limit("memory", memory_limit));
 }
 
+double sum_memory_given(void) {
+    struct rlimit limit;
+    const bool limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return lesser(hardware_shared_memory(), limited ? (double)limit.rlim_cur : INFINITY);
+}
+
 int sum_threads_given(void) {
-    return (int)lesser(omp_get_max_threads(), ceil(cgroup_limit("cpu", cpu_limit)));
+    return (int)lesser(omp_get_max_threads(), ceil(hardware_shared_cpus()));
 }
 
 const char *sum_back_ends(void) {
     return "CPU (" DEBYE_INSTRUCTION_SETS ")" DEBYE_CUDA_BACK_END;
 }
 
-static const cpu_kernels *choose_kernels(const char *name) {
-    const cpu_kernels *usable[3];
-    int count = 0;
+static const cpu_kernels *kernels_at(size_t level) {
+    const cpu_kernels *usable[3] = {&cpu_kernels_portable};
 #ifdef __x86_64__
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        usable[1] = &cpu_kernels_avx2;
+    if (usable[1] && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
-        usable[count++] = &cpu_kernels_avx512;
-    if (avx2)
-        usable[count++] = &cpu_kernels_avx2;
+        usable[2] = &cpu_kernels_avx512;
 #endif
-    usable[count++] = &cpu_kernels_portable;
-    for (int k = 0; k < count; k++)
-        if (!name || strcmp(name, usable[k]->name) == 0)
-            return usable[k];
-    return NULL;
+    return level < 3 ? usable[level] : NULL;
+}
+
+const char *hardware_instructions(size_t level) {
+    return kernels_at(level) ? kernels_at(level)->name : NULL;
+}
+
+static const cpu_kernels *choose_kernels(const char *name) {
+    const cpu_kernels *chosen = NULL;
+    for (size_t level = 0; kernels_at(level); level++)
+        if (!name || strcmp(name, kernels_at(level)->name) == 0)
+            chosen = kernels_at(level);
+    return chosen;
 }
 
 debye_status hardware_describe(const sum_options *options, hardware *machine, debye_error *error) {
     *machine = (hardware){
         .threads = options->threads > 0 ? options->threads : sum_threads_given(),
+        .ranks = options->delegate ? options->delegate->ranks : 1,
         .memory =
             (options->memory > 0 ? options->memory : sum_memory_given()) - options->memory_taken,
         .kernels = choose_kernels(options->instructions),

@@ -11,7 +11,8 @@ extern "C" {
 typedef struct {
     int index;
     char name[96];
-    double memory; /* bytes that a sum may take */
+    unsigned char uuid[16]; /* the same in every process that sees this GPU */
+    double memory;          /* bytes that a sum may take */
     int multiprocessors;
     int shared_bytes;   /* the most that one block can have */
     double clock;       /* cycles a second */
@@ -20,6 +21,7 @@ typedef struct {
 
 typedef struct {
     int threads;
+    int ranks;     /* processes like this one that share the units */
     double memory; /* bytes of host memory that the sum may take */
     const struct cpu_kernels *kernels;
     gpu_description gpu; /* zeroed until a GPU is wanted */
@@ -30,6 +32,14 @@ debye_status hardware_describe(const sum_options *options, hardware *machine, de
 
 /* Adds the GPU that the options name, if it is there. */
 debye_status hardware_find_gpu(const sum_options *options, hardware *machine, debye_error *error);
+
+/* The sets of vector instructions that can be used here, from the plainest at 0 until NULL. */
+const char *hardware_instructions(size_t level);
+
+/* What the process has in common with others of its job: the CPUs' worth of time and the bytes that
+   its control groups and the machine allow. */
+double hardware_shared_cpus(void);
+double hardware_shared_memory(void);
 
 /* Seconds on a clock that never steps back. */
 double hardware_clock(void);

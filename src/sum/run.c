@@ -2,6 +2,7 @@
  */
 #include "gpu.h"
 #include "sum/combine.h"
+#include "sum/delegate.h"
 #include "sum/distances.h"
 #include "sum/lattice/lattice.h"
 
@@ -10,7 +11,8 @@ enum { MOST_PASSES = 4 };
 static const double tightest_target = 1e-15;
 
 static debye_status run_units(const engine *method, session *pass, const sum_options *options,
-                              debye_error *error) {
+                              void *context, debye_error *error) {
+    (void)context;
     TRY(method->start(pass, error));
     uint64_t next = 0;
     TRY(session_run(pass, method, options, &next, pass->units, error));
@@ -41,19 +43,21 @@ static debye_status finish_distances(const sum_job *job, const engine *method, s
 }
 
 static debye_status run_pass(const sum_job *job, const engine *method, session *pass,
-                             const sum_options *options, sum_result *result, debye_error *error) {
+                             const sum_options *options, const unit_runner *runner,
+                             sum_result *result, debye_error *error) {
     /* Where every sinc is 1, the sums are those of the weights. */
     if (task_columns(pass->work) == 0)
         return finish_sums(job, method, pass, result, error);
-    TRY(run_units(method, pass, options, error));
+    TRY(runner->run(method, pass, options, runner->context, error));
     TRY((method->distribute ? finish_distances : finish_sums)(job, method, pass, result, error));
     if (options->progress && !options->progress(1, options->progress_context))
         return FAIL(error, DEBYE_STOPPED, "stopped");
     return DEBYE_OK;
 }
 
-static debye_status run_passes(const sum_job *job, const sum_options *options, pool *memory,
-                               sum_plan *plan, sum_result *result, debye_error *error) {
+static debye_status run_passes(const sum_job *job, const sum_options *options,
+                               const unit_runner *runner, pool *memory, sum_plan *plan,
+                               sum_result *result, debye_error *error) {
     hardware machine;
     TRY(hardware_describe(options, &machine, error));
     if (plan->device == SUM_DEVICE_GPU) {
@@ -71,12 +75,12 @@ static debye_status run_passes(const sum_job *job, const sum_options *options, p
     if (!result->pairs || !result->intensity)
         return OUT_OF_MEMORY(error);
 
-    for (result->passes = 1;; result->passes++) {
+    for (result->passes = runner->first_pass;; result->passes++) {
         work.target = plan->target;
         work.retried = result->passes > 1;
         session pass;
         session_open(&pass, &work, &machine, &plan->tuning);
-        const debye_status status = run_pass(job, method, &pass, options, result, error);
+        const debye_status status = run_pass(job, method, &pass, options, runner, result, error);
         session_close(&pass);
         TRY(status);
         result->seconds = hardware_clock() - began;
@@ -93,13 +97,23 @@ static debye_status run_passes(const sum_job *job, const sum_options *options, p
     }
 }
 
+debye_status sum_run_with(const sum_job *job, const sum_options *options, const unit_runner *runner,
+                          sum_plan *plan, sum_result *result, debye_error *error) {
+    static const unit_runner alone = {.run = run_units, .first_pass = 1};
+    pool memory = {0};
+    *result = (sum_result){0};
+    const debye_status status =
+        run_passes(job, options, runner ? runner : &alone, &memory, plan, result, error);
+    pool_release(&memory);
+    return status;
+}
+
 debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *plan,
                      sum_result *result, debye_error *error) {
-    pool memory = {0};
     *result = (sum_result){0};
     if (job->lattice && engine_at((size_t)plan->engine) != &lattice_engine)
         return lattice_run_listed(job, options, plan, result, error);
-    const debye_status status = run_passes(job, options, &memory, plan, result, error);
-    pool_release(&memory);
-    return status;
+    if (options->delegate)
+        return options->delegate->run(job, options, plan, result, error);
+    return sum_run_with(job, options, NULL, plan, result, error);
 }

@@ -1,6 +1,5 @@
 /* What the engines share while they run: the tally, and the dealing of units to threads. */
 #include <float.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "gpu.h"
@@ -65,31 +64,37 @@ void session_add(session *pass, size_t first_word, const double *values, size_t 
     }
 }
 
-static bool go_on(const session *pass, const sum_options *options, uint64_t done) {
-    return !options->progress ||
-           options->progress((double)done / (double)pass->units, options->progress_context);
+static void tell_progress(session *pass) {
+    const sum_options *options = pass->options;
+    if (options->progress &&
+        !options->progress((double)pass->reached / (double)pass->units, options->progress_context))
+        pass->stopped = true;
+    pass->due = hardware_clock() + slice_seconds;
+}
+
+bool session_goes_on(session *pass) {
+    if (pthread_equal(pthread_self(), pass->caller) && !pass->stopped &&
+        hardware_clock() > pass->due)
+        tell_progress(pass);
+    return !pass->stopped;
 }
 
 /* No thread waits for another until the units run out. */
-static bool share_units(session *pass, const engine *method, const sum_options *options,
-                        uint64_t *next, uint64_t end) {
+static void share_units(session *pass, const engine *method, uint64_t *next, uint64_t end) {
     const size_t threads = fewer((size_t)pass->machine->threads, end - *next);
     const size_t words = pass->total.count;
     pool scratch = {0};
     if (threads > 1 && words <= MOST_OWN_WORDS && end - *next >= MANY_UNITS * threads)
         pass->own_words = POOL_ARRAY(&scratch, wide, threads * words);
     _Atomic uint64_t taken = *next;
-    atomic_bool stopped = false;
 #pragma omp parallel num_threads((int)threads)
     {
         const int thread = omp_get_thread_num();
-        double due = thread == 0 ? hardware_clock() + slice_seconds : INFINITY;
-        for (uint64_t unit = 0; !stopped && (unit = atomic_fetch_add(&taken, 1)) < end;) {
+        for (uint64_t unit = 0; !pass->paused && session_goes_on(pass) &&
+                                (unit = atomic_fetch_add(&taken, 1)) < end;) {
             method->run_unit(pass, unit, thread);
-            if (hardware_clock() > due) {
-                stopped = !go_on(pass, options, unit);
-                due = hardware_clock() + slice_seconds;
-            }
+            if (thread == 0)
+                pass->reached = unit;
         }
 #pragma omp barrier
 #pragma omp for
@@ -100,19 +105,22 @@ static bool share_units(session *pass, const engine *method, const sum_options *
     pass->own_words = NULL;
     pool_release(&scratch);
     *next = fewer(taken, end);
-    return !stopped;
 }
 
 debye_status session_run(session *pass, const engine *method, const sum_options *options,
                          uint64_t *next, uint64_t end, debye_error *error) {
-    while (*next < end) {
-        if (!go_on(pass, options, *next) ||
-            (!method->run && !share_units(pass, method, options, next, end)))
-            return FAIL(error, DEBYE_STOPPED, "stopped");
-        if (method->run)
+    pass->options = options;
+    pass->caller = pthread_self();
+    pass->paused = pass->stopped = false;
+    while (*next < end && !pass->paused && !pass->stopped) {
+        pass->reached = *next;
+        tell_progress(pass);
+        if (!method->run)
+            share_units(pass, method, next, end);
+        else if (!pass->paused && !pass->stopped)
             TRY(method->run(pass, next, end, slice_seconds, error));
     }
-    return DEBYE_OK;
+    return pass->stopped ? FAIL(error, DEBYE_STOPPED, "stopped") : DEBYE_OK;
 }
 
 double rounding_variance(const task *work, int a, int b) {

@@ -108,6 +108,7 @@ typedef struct {
     const char *instructions;   /* "AVX-512", "AVX2" or "portable"; NULL for the best there is */
     debye_progress_fn progress; /* may be NULL */
     void *progress_context;
+    struct sum_delegate *delegate; /* shares sums among ranks and saves them; may be NULL */
 } sum_options;
 
 /* An engine's own parameters: plain data, so that a plan can be stored. */

@@ -30,6 +30,7 @@ static void release_passes(job_frame *frame) {
 void frame_release(job_frame *frame) {
     release_passes(frame);
     sheet_release(&frame->curves.sheet);
+    particles_release(&frame->particles);
     pool_release(&frame->memory);
 }
 

@@ -4,6 +4,7 @@
 #define DEBYE_JOB_BATCH_H
 
 #include "job/curves.h"
+#include "job/particles.h"
 
 enum { BATCH_FRAMES = 128, MOST_ATOMS_OF_SMALL_FRAME = 2048 };
 
@@ -32,18 +33,20 @@ typedef struct {
     /* From the stream. */
     bool is_used;
     structure read;
-    const structure *atoms; /* that, or the caller's */
+    const structure *atoms; /* that, the caller's, or once particles are cut their cell */
     const char *source;     /* of the atoms, for messages */
     block_label label;
     bool is_doubted; /* the reader can show the atoms, and does not trust their labels */
     bool is_one_of_several;
+    bool is_to_be_cut;
     double share_done, share; /* of the whole run */
     debye_status status;      /* of the first step that failed */
     debye_error cause;
 
     /* Freed by frame_release. */
     pool memory;
-    int *species; /* the roster's numbers */
+    int *species;           /* the roster's numbers */
+    particle_set particles; /* has no copies unless they are cut */
     sample_extent extent;
     sample sample;
     pair_pass pass[PASS_KINDS];
@@ -67,11 +70,15 @@ typedef struct {
 } batch_plan;
 
 static inline bool frame_is_small(const job_frame *frame) {
-    return frame->status != DEBYE_OK || frame->atoms->count <= MOST_ATOMS_OF_SMALL_FRAME;
+    return frame->status != DEBYE_OK ||
+           (!frame->is_to_be_cut && frame->atoms->count <= MOST_ATOMS_OF_SMALL_FRAME);
 }
 
 /* setup.c: checks the box and finds the species of a frame. */
 debye_status frame_admit(debye_job *job, job_frame *frame, bool describing, debye_error *error);
+
+/* particle_frame.c: for frame_admit, once the frame as read has its species. */
+debye_status frame_cut_particles(debye_job *job, job_frame *frame, debye_error *error);
 
 /* setup.c: makes outcome.grid serve these frames, but for those that have failed. */
 debye_status frames_make_grid(debye_job *job, const job_frame *frames, size_t count,

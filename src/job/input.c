@@ -166,10 +166,11 @@ debye_status job_check_structure(const debye_job *job, const job_frame *frame,
     const setting_value *probe = &outcome->in_effect.of[RADIATION];
     if (source && *source->reader.doubt.message)
         return FAIL(error, DEBYE_BAD_INPUT, "%s", source->reader.doubt.message);
-    if (atoms->is_crystal && outcome->request.periodic == PERIODIC_OFF)
+    if (atoms->is_crystal && outcome->request.periodic == PERIODIC_OFF && !frame->is_to_be_cut)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: this is one cell of a crystal; periodic = \"crystalline\" gives the "
-                    "pattern of the cell repeated for ever",
+                    "%s: this is one cell of a crystal; cut a particle from it, as with -s "
+                    "particle.shape=sphere -s particle.diameter=100, or repeat it for ever with -s "
+                    "periodic=crystalline",
                     frame->source);
     if (atoms->unlabelled &&
         (probe->choice == RADIATION_NEUTRON || probe->choice == RADIATION_ELECTRON))

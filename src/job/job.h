@@ -4,6 +4,7 @@
 
 #include <time.h>
 
+#include "io/output.h"
 #include "io/spool.h"
 #include "job/batch.h"
 #include "job/frames.h"
@@ -46,7 +47,8 @@ typedef struct {
     setting_values in_effect; /* the job's, less what was displaced, with the blanks filled in */
     curve_request request;
     curve_parameters parameters;
-    curve data; /* of fit.data; no rows without */
+    first_frame first_particle; /* of the mean diameter; has no composition unless one was cut */
+    curve data;                 /* of fit.data; no rows without */
 
     /* These are the reader's, which may be on another thread once the first batch is read. */
     size_t file_count;
@@ -91,6 +93,11 @@ static inline double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* What the report and the header describe. */
+static inline const first_frame *job_described(const job_outcome *outcome) {
+    return outcome->first_particle.composition ? &outcome->first_particle : &outcome->first;
 }
 
 static inline bool job_keeps_each(const job_outcome *outcome) {
@@ -151,6 +158,10 @@ void job_add_header(const job_outcome *outcome, curve_kind which, text_buffer *o
 
 /* write.c: refuses an output that cannot be written or would replace an input. */
 debye_status job_check_outputs(const debye_job *job, debye_error *error);
+
+/* particle_frame.c: output.particle, after a run. */
+debye_status job_write_particle(debye_job *job, setting_id id, output_file *file,
+                                text_buffer *buffer, debye_error *error);
 
 /* figure.c */
 void job_add_plot(const debye_job *job, text_buffer *out);

@@ -123,6 +123,11 @@ debye_status particle_check_settings(setting_value *of, debye_error *error) {
                           "particle.shape, or remove it",
                           of[OUTPUT_PARTICLE].where)
                    : DEBYE_OK;
+    if (of[PERIODIC_KIND].choice != PERIODIC_OFF)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sparticle and periodic are both set: one cuts a piece from the crystal, and "
+                    "the other repeats it for ever; keep one",
+                    of[PARTICLE_SHAPE].where);
     TRY(check_sizes(of, error));
     TRY(check_lengths(of, error));
     TRY(check_triple(of, PARTICLE_SIZE, error));

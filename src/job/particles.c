@@ -102,10 +102,10 @@ static debye_status cut_all(particle_set *set, double allowed, debye_error *erro
     return DEBYE_OK;
 }
 
-debye_status particles_cut(const setting_value *of, const structure *frame, double least_q,
-                           particle_set *made, debye_error *error) {
+debye_status particles_cut(const setting_value *of, const structure *frame,
+                           const size_distribution *sizes, particle_set *made, debye_error *error) {
     TRY(particle_of_settings(of, frame, &made->crystal, error));
-    made->sizes = particle_sizes_of(of, least_q);
+    made->sizes = *sizes;
     debye_error cause;
     const debye_status status = cut_all(made, of[COMPUTE_MEMORY].number, &cause);
     if (status != DEBYE_BAD_INPUT)

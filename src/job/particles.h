@@ -17,10 +17,10 @@ typedef struct {
     pool memory;
 } particle_set;
 
-/* Cuts what the settings ask, into a zeroed set. A particle with no atom, or one that is too large,
-   is refused before any work. */
-debye_status particles_cut(const setting_value *of, const structure *frame, double least_q,
-                           particle_set *made, debye_error *error);
+/* Cuts the shape of the settings at these sizes, into a zeroed set. A particle with no atom, or one
+   that is too large, is refused before any work. */
+debye_status particles_cut(const setting_value *of, const structure *frame,
+                           const size_distribution *sizes, particle_set *made, debye_error *error);
 
 /* Refuses a diameter that is past the limit on atoms, or whose rows pass the bytes allowed. */
 debye_status particles_check_size(const particle *crystal, double diameter, double allowed,

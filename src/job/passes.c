@@ -58,7 +58,8 @@ debye_status pass_outline(const curve_model *model, pass_kind kind, bool keeps, 
                           debye_error *error) {
     const curve_request *request = model->request;
     const double stretch = stretch_of(model);
-    *pass = (pair_pass){.kind = kind, .job = {.points = model->sample->points}};
+    *pass = (pair_pass){
+        .kind = kind, .job = {.points = model->sample->points, .lattice = model->sample->lattice}};
     if (request->periodic != PERIODIC_OFF) {
         memcpy(pass->periodic.edge, model->sample->cell.edge, sizeof pass->periodic.edge);
         pass->periodic.cutoff = request_cutoff(request, kind) / stretch;

@@ -34,7 +34,7 @@ static double bytes_taken(const job_outcome *outcome, const job_frame *frame) {
         numbers += (double)request_rows(&outcome->request, which) * (6 + 3 * columns);
     if (made->points.weight && made->points.weight != frame->atoms->occupancy)
         numbers += (double)made->points.count * made->points.channels;
-    return sizeof(double) * numbers + outcome->bytes_ahead +
+    return sizeof(double) * numbers + outcome->bytes_ahead + frame->particles.bytes +
            (double)frame->atoms->count * (double)structure_bytes_per_atom(frame->atoms);
 }
 

@@ -39,7 +39,7 @@ void job_add_header(const job_outcome *outcome, curve_kind which, text_buffer *o
     const pass_kind pass = request_pass_of(request, which);
     text_add(out, "# debye %s\n", debye_version());
     settings_list(&outcome->in_effect, out);
-    text_add(out, "# atoms: %zu\n", outcome->first.atoms);
+    text_add(out, "# atoms: %zu\n", job_described(outcome)->atoms);
     if (outcome->totals.frames > 1 && !job_keeps_each(outcome))
         text_add(out, "# the mean of %zu frames\n", outcome->totals.frames);
     if (request->periodic != PERIODIC_OFF)

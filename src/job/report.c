@@ -29,12 +29,12 @@ static void add_number(text_buffer *out, const char *key, double number) {
 }
 
 static void add_structure(const job_outcome *outcome, text_buffer *out) {
-    const first_frame *first = &outcome->first;
+    const first_frame *first = job_described(outcome);
     text_add(out, "  \"atoms\": %zu,\n  \"frames\": %zu,\n  \"frames_used\": %zu", first->atoms,
              outcome->frames, outcome->frames_chosen);
     text_add(out, ",\n  \"composition\": {%s}", first->composition);
     add_number(out, "rg_geometric", first->gyration_radius);
-    add_number(out, "cell_volume", first->cell_volume);
+    add_number(out, "cell_volume", outcome->first.cell_volume);
 }
 
 static void add_data(const curve *data, text_buffer *out) {

@@ -23,6 +23,7 @@ static debye_status begin(debye_job *job, debye_error *error) {
         fill_blank(&of[COMPUTE_THREADS], sum_threads_given());
     if (!setting_was_given(&of[COMPUTE_MEMORY]))
         fill_blank(&of[COMPUTE_MEMORY], sum_memory_given());
+    TRY(particle_check_settings(of, error));
     memcpy(outcome->request.wants, job->asked, sizeof job->asked);
     TRY(request_make(&outcome->in_effect, &outcome->memory, &job->caller, &outcome->request,
                      &outcome->parameters, error));

@@ -204,7 +204,8 @@ debye_status sample_make(const sample_source *source, const curve_request *reque
                          debye_error *error) {
     const structure *atoms = source->atoms;
     sorting self = {.source = source, .request = request, .roster = roster};
-    *made = (sample){.points = {.count = atoms->count, .xyz = atoms->xyz}};
+    *made =
+        (sample){.points = {.count = atoms->count, .xyz = atoms->xyz}, .lattice = source->lattice};
     if (request->periodic != PERIODIC_OFF)
         made->cell = atoms->cell;
     TRY(make_groups(&self, memory, made, error));

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     sum_points points;
+    const sum_lattice *lattice; /* on which they are repeated, or NULL */
     size_t component_count;
     sample_component *component;
     double *occupied; /* [group]: the sum of o */
@@ -31,12 +32,13 @@ typedef struct {
 sample_extent sample_measure(const structure *atoms, const curve_request *request);
 
 typedef struct {
-    const structure *atoms; /* borrowed by the sample */
-    const double *copies;   /* [atom]: how many times it counts in the totals; NULL for once */
-    const int *species;     /* [atoms->species_count]: the numbers in the roster */
-    const char *name;       /* for messages */
-    double largest_t;       /* of any exp(-U t) that will be needed */
-    double allowed;         /* for sample.error */
+    const structure *atoms;     /* borrowed by the sample */
+    const double *copies;       /* [atom]: how many times it counts in the totals; NULL for once */
+    const sum_lattice *lattice; /* that gives those copies, or NULL */
+    const int *species;         /* [atoms->species_count]: the numbers in the roster */
+    const char *name;           /* for messages */
+    double largest_t;           /* of any exp(-U t) that will be needed */
+    double allowed;             /* for sample.error */
 } sample_source;
 
 debye_status sample_make(const sample_source *source, const curve_request *request,

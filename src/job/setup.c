@@ -92,7 +92,13 @@ debye_status frame_admit(debye_job *job, job_frame *frame, bool describing, deby
     if (!frame->species)
         return OUT_OF_MEMORY(error);
     TRY(enrol(job, frame, describing, error));
+    if (frame->is_to_be_cut) {
+        TRY(frame_cut_particles(job, frame, error));
+        TRY(enrol(job, frame, describing, error));
+    }
     frame->extent = sample_measure(frame->atoms, &outcome->request);
+    if (frame->is_to_be_cut)
+        frame->extent.diameter = frame->particles.diameter;
     if (outcome->request.periodic == PERIODIC_OFF)
         return DEBYE_OK;
     TRY(check_box(outcome, frame, error));
@@ -122,6 +128,8 @@ debye_status frame_make_sample(debye_job *job, job_frame *frame, debye_error *er
     const job_outcome *outcome = &job->outcome;
     const sample_source source = {
         .atoms = frame->atoms,
+        .copies = frame->particles.copies,
+        .lattice = frame->is_to_be_cut ? &frame->particles.lattice : NULL,
         .species = frame->species,
         .name = frame->source,
         .largest_t = pow(outcome->grid.largest_q, 2) / 2 *

@@ -31,8 +31,8 @@ static debye_status open_file(frame_stream *stream, job_frame *frame, debye_erro
                                     .checks_all = stream->describing,
                                     .counts_all = stream->describing || of[OUTPUT_REPORT].text};
     stream->is_open = true;
-    /* A box is meant to be full and to split its molecules when it is summed as periodic. */
-    stream->box_was_doubted = outcome->request.periodic != PERIODIC_OFF;
+    /* A box is meant to be full and to split its molecules when it stands for an endless system. */
+    stream->box_was_doubted = outcome->request.periodic != PERIODIC_OFF || particle_is_wanted(of);
     return frames_open(&stream->source, outcome->files[stream->file], error);
 }
 
@@ -64,6 +64,7 @@ static debye_status take_frame(frame_stream *stream, job_frame *frame, debye_err
     const frame_source *source = &stream->source;
     const double files = (double)stream->job->outcome.file_count;
     frame->atoms = &frame->read;
+    frame->is_to_be_cut = particle_is_wanted(source->of);
     frame->source = source->name;
     frame->label.frame = source->index;
     frame->is_doubted = *source->reader.doubt.message;
@@ -118,6 +119,7 @@ static void take_given(frame_stream *stream, job_frame *frame) {
     outcome->frames = outcome->frames_chosen = 1;
     frame->is_used = true;
     frame->atoms = &stream->job->given;
+    frame->is_to_be_cut = particle_is_wanted(outcome->in_effect.of);
     frame->source = "atoms";
     frame->share = 1;
     frame->status = introduce(stream, frame, NULL, &frame->cause);

@@ -38,8 +38,8 @@ static debye_status validate_passes(const debye_job *job, double seconds, debye_
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
         passes += request_needs(request, kind);
     *found = (debye_validation){.tolerance = request->tolerance,
-                                .atoms = frame->sample.points.count,
-                                .atoms_compared = frame->sample.points.count};
+                                .atoms = sum_point_count(&frame->pass[*worst].job),
+                                .atoms_compared = sum_point_count(&frame->pass[*worst].job)};
     for (pass_kind kind = *worst; kind < PASS_KINDS; kind++) {
         if (!request_needs(request, kind))
             continue;

@@ -38,7 +38,8 @@ static const struct {
     debye_status (*write)(debye_job *, setting_id, output_file *, text_buffer *, debye_error *);
 } outputs[] = {{OUTPUT_INTENSITY, write_curve}, {OUTPUT_STRUCTURE_FACTOR, write_curve},
                {OUTPUT_PDF, write_curve},       {OUTPUT_DISTANCES, write_curve},
-               {OUTPUT_PLOT, write_text},       {OUTPUT_REPORT, write_text}};
+               {OUTPUT_PLOT, write_text},       {OUTPUT_PARTICLE, job_write_particle},
+               {OUTPUT_REPORT, write_text}};
 
 enum { OUTPUT_COUNT = sizeof outputs / sizeof *outputs };
 

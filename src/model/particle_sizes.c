@@ -14,10 +14,8 @@ static const double finest_gap = 0x1p-9, widest_gap = 0x1p-6, gap_per_width = 0.
 static const double tail_gap = 0x1p-3;
 /* The finest gap serves up to this many atoms. The roughness of a larger surface matters less. */
 static const double rough_atoms = 3e3;
-/* Where the cell's scattering cancels, the pattern below this q is that of the surface's excess of
-   one species, which changes wholly from step to step. This gap parts the steps of a cubic crystal
-   up to about 45 cells across. */
-static const double surface_q = 0.4, cancelling_gap = 0x1p-12;
+/* The gap of a rough distribution. It parts the steps of a cubic crystal this many cells across. */
+static const double parted_cells = 45, cancelling_gap = 0x1p-12;
 /* A narrower distribution is taken to be this wide. */
 static const double least_width = 1e-9;
 
@@ -29,7 +27,7 @@ typedef struct {
 } normal_law;
 
 bool sizes_are_rough(const size_distribution *sizes) {
-    return sizes->sd > 0 && sizes->cancels && sizes->least_q < surface_q;
+    return sizes->sd > 0 && sizes->cancels && sizes->least_q < SURFACE_Q;
 }
 
 static normal_law law_of(const size_distribution *sizes) {
@@ -46,6 +44,10 @@ static normal_law law_of(const size_distribution *sizes) {
             break;
     }
     return law;
+}
+
+bool sizes_part_steps(const particle *self, const size_distribution *sizes) {
+    return exp(law_of(sizes).peak) <= parted_cells * cbrt(cell_volume(&self->cell.cell));
 }
 
 double sizes_largest(const size_distribution *sizes) {

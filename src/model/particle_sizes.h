@@ -34,8 +34,15 @@ typedef struct {
     pool memory;
 } size_ladder;
 
+/* Where the cell's scattering cancels, the pattern below this q is that of the surface's excess of
+   one species, which changes wholly from step to step. */
+#define SURFACE_Q 0.4
+
 /* Whether the pattern changes so much from step to step that steps should not be merged. */
 bool sizes_are_rough(const size_distribution *sizes);
+
+/* Whether the ladder of such a distribution is fine enough for that, where its weight is. */
+bool sizes_part_steps(const particle *self, const size_distribution *sizes);
 
 /* The diameter of the largest particle that a distribution needs. */
 double sizes_largest(const size_distribution *sizes);

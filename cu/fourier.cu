@@ -20,7 +20,7 @@ static block_sizes sizes_of(const k_block &block) {
     return {static_cast<size_t>(batch),
             line * greater(along_y + batch, along_z * block.occupied[2] / block.grid),
             line * (greater(along_z, along_x) + batch),
-            sizeof(long long) * static_cast<double>(block.most_square - block.least_square + 1),
+            sizeof(long long) * static_cast<double>(block.most_shell - block.least_shell + 1),
             sizeof(double) * (block.grid / 2.0 + 2),
             line * batch};
 }
@@ -99,9 +99,10 @@ __global__ void pad_lines(const pair_of<typename precision<Real>::integer> *grid
     const size_t line = blockIdx.x;
     for (int z = threadIdx.x; z < length; z += blockDim.x) {
         pair_of<Real> value = {0, 0};
-        if (z < occupied) {
-            const auto cell = grid[line * occupied + z];
-            value = {scale * static_cast<Real>(cell.re), scale * static_cast<Real>(cell.im)};
+        for (int from = z; from < occupied; from += length) {
+            const auto cell = grid[line * occupied + from];
+            value.re += scale * static_cast<Real>(cell.re);
+            value.im += scale * static_cast<Real>(cell.im);
         }
         lines[line * length + z] = value;
     }
@@ -109,7 +110,8 @@ __global__ void pad_lines(const pair_of<typename precision<Real>::integer> *grid
 
 constexpr int TURN_ROWS = 8;
 
-/* From transformed lines [outer][inner][all modes] to [kept mode][outer][inner, padded]. */
+/* From transformed lines [outer][inner][all modes] to [kept mode][outer][inner, padded or wrapped].
+ */
 template <typename Real>
 __global__ void turn_lines(const pair_of<Real> *__restrict__ from,
                            const __grid_constant__ k_block block, int axis, int inner,
@@ -125,9 +127,16 @@ __global__ void turn_lines(const pair_of<Real> *__restrict__ from,
         UNROLL
         for (int n = 0; n < WARP; n += TURN_ROWS) {
             const int row = n + threadIdx.y;
-            if (first_inner + row < inner && first_mode + lane < modes)
-                tile[row][lane] = from[(outer * inner + first_inner + row) * length +
-                                       mode_place(&block, axis, first_mode + lane)];
+            if (first_inner + row >= inner || first_mode + lane >= modes)
+                continue;
+            const pair_of<Real> *line = &from[(outer * inner + first_inner + row) * length +
+                                              mode_place(&block, axis, first_mode + lane)];
+            pair_of<Real> value = *line;
+            if (first_inner + row + length < inner) {
+                const pair_of<Real> wrapped = line[static_cast<size_t>(length) * length];
+                value = {value.re + wrapped.re, value.im + wrapped.im};
+            }
+            tile[row][lane] = value;
         }
         __syncthreads();
     }

@@ -15,7 +15,7 @@ struct gpu_fourier {
     /* For each set, the lines along z, [x][y][z], and later those along x: [mode y][mode z][x]. */
     char *spectra;
     size_t spectrum_bytes;
-    long long *shells; /* [n^2 - least_square], zeros between two uses */
+    long long *shells; /* [shell - least_shell], zeros between two uses */
     double *gain;
 };
 

@@ -1,4 +1,4 @@
-/* Sums the power of a block's modes into shells of equal n^2, and folds those into the tally. */
+/* Sums the power of a block's modes into shells, and folds those into the tally. */
 #include "fourier.cuh"
 
 /* Modes are taken in cubes of this side, whose shells stay in the second-level cache. */
@@ -6,11 +6,17 @@ constexpr int CUBE = 128;
 constexpr int LINES = 16; /* for a block of threads */
 constexpr int FOLD_THREADS = 256;
 
-template <typename Real>
+static __device__ __forceinline__ void add_to_shell(long long *shell, double value) {
+    atomicAdd(reinterpret_cast<unsigned long long *>(shell),
+              static_cast<unsigned long long>(__double2ll_rn(value)));
+}
+
+/* `Even` is for evenly spaced shells. */
+template <typename Real, bool Even>
 __global__ void __launch_bounds__(CUBE)
-    sum_shells(const pair_of<Real> *__restrict__ a, const pair_of<Real> *__restrict__ b,
-               const __grid_constant__ k_block block, const double *__restrict__ gain, double scale,
-               long long *shells) {
+    gather_shells(const pair_of<Real> *__restrict__ a, const pair_of<Real> *__restrict__ b,
+                  const __grid_constant__ k_block block, const double *__restrict__ gain,
+                  double scale, long long *shells) {
     const int cubes_z = static_cast<int>(divide_up(block.count[2], CUBE));
     const int i = blockIdx.y * CUBE + threadIdx.x;
     const int j = blockIdx.z / cubes_z * CUBE + blockIdx.x / (CUBE / LINES);
@@ -30,7 +36,7 @@ __global__ void __launch_bounds__(CUBE)
         const int z = block.first[2] + first_k + n;
         power[n] = 0;
         if (first_k + n < block.count[2] &&
-            across + static_cast<int64_t>(z) * z <= block.most_square &&
+            (Even || across + static_cast<int64_t>(z) * z <= block.most_shell) &&
             !in_hole(&block, x, y, z)) {
             const size_t at = start + static_cast<size_t>(first_k + n) * block.grid;
             const pair_of<Real> left = a[at];
@@ -45,24 +51,33 @@ __global__ void __launch_bounds__(CUBE)
         const int z = block.first[2] + first_k + n;
         /* A mode above the plane z = 0 stands for its opposite too. */
         const double value = power[n] * weight * gain[abs(z - block.middle[2])] * (z > 0 ? 2 : 1);
-        atomicAdd(reinterpret_cast<unsigned long long *>(
-                      &shells[across + static_cast<int64_t>(z) * z - block.least_square]),
-                  static_cast<unsigned long long>(__double2ll_rn(value)));
+        if constexpr (Even) {
+            double shares[4];
+            const int64_t first = mode_shares(&block, x, y, z, shares);
+            UNROLL
+            for (int k = 0; k < 4; k++)
+                if (first >= 0)
+                    add_to_shell(&shells[first + k - block.least_shell], value * shares[k]);
+        } else {
+            add_to_shell(&shells[across + static_cast<int64_t>(z) * z - block.least_shell], value);
+        }
     }
 }
 
 /* A block of threads takes a bin, and leaves its shells zero. */
 static __global__ void __launch_bounds__(FOLD_THREADS)
-    fold_shells(long long *shells, int64_t least, int64_t most, shell_sum sum, wide *words) {
-    const int64_t bin = bin_of_square(least) + blockIdx.x;
+    fold_shells(long long *shells, int64_t least, int64_t most, int each, shell_sum sum,
+                wide *words) {
+    const int64_t bin = bin_of_shell(each, least) + blockIdx.x;
     double moments[SHELL_MOMENTS] = {};
-    const int64_t end = min(first_square(bin + 1), most + 1);
-    for (int64_t square = max(first_square(bin), least) + threadIdx.x; square < end;
-         square += FOLD_THREADS) {
-        const long long power = shells[square - least];
+    const int64_t end = min(first_shell(each, bin + 1), most + 1);
+    for (int64_t shell = max(first_shell(each, bin), least) + threadIdx.x; shell < end;
+         shell += FOLD_THREADS) {
+        const long long power = shells[shell - least];
         if (power != 0) {
-            shells[square - least] = 0;
-            add_shell(square, bin, static_cast<double>(power) * sum.to_tally, moments);
+            shells[shell - least] = 0;
+            add_shell(shell_radius(each, shell), bin, static_cast<double>(power) * sum.to_tally,
+                      moments);
         }
     }
     wide values[SHELL_MOMENTS];
@@ -85,7 +100,9 @@ static debye_status start_shells(const gpu_fourier &self, const k_block &block,
     const auto spectrum = [&](int set) {
         return reinterpret_cast<const pair_of<Real> *>(self.spectra + set * self.spectrum_bytes);
     };
-    return launch("starting to sum the shells", error, sum_shells<Real>,
+    return launch("starting to sum the shells", error,
+                  block.shells.shells_a_mode ? gather_shells<Real, true>
+                                             : gather_shells<Real, false>,
                   dim3(CUBE * CUBE / LINES, cubes(0), cubes(1) * cubes(2)), CUBE, 0,
                   spectrum(sum.a), spectrum(sum.b), block, self.gain, sum.to_integer, self.shells);
 }
@@ -97,9 +114,11 @@ debye_status gpu_fourier_shells(gpu_pass *pass, const k_block *block, const spre
                              cudaMemcpyHostToDevice),
              "transforming a grid");
     TRY((block->single ? start_shells<float> : start_shells<double>)(self, *block, *sum, error));
-    const int64_t bins = bin_of_square(block->most_square) - bin_of_square(block->least_square) + 1;
+    const int each = block->shells.shells_a_mode;
+    const int64_t bins =
+        bin_of_shell(each, block->most_shell) - bin_of_shell(each, block->least_shell) + 1;
     TRY(launch("starting to fold the shells", error, fold_shells, static_cast<unsigned>(bins),
-               FOLD_THREADS, 0, self.shells, block->least_square, block->most_square, *sum,
+               FOLD_THREADS, 0, self.shells, block->least_shell, block->most_shell, each, *sum,
                pass->words));
     CUDA_TRY(cudaDeviceSynchronize(), "working on a block of modes");
     return DEBYE_OK;

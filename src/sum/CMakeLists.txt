@@ -5,7 +5,7 @@ target_sources(libdebye PRIVATE
   distances.c distribution.c mixture.c series.c spans.c transform.c
   entries.c images.c tiler.c reference.c direct.c histogram.c histogram_model.c cpu/windows.c
   fourier/blocks.c fourier/engine.c fourier/host.c fourier/kernel.c fourier/model.c fourier/points.c
-  fourier/tune.c
+  fourier/own_cell.c fourier/tune.c
   lattice/engine.c lattice/listed.c lattice/overlaps.c lattice/points.c lattice/units.c)
 if(DEBYE_CUDA)
   target_sources(libdebye PRIVATE fourier/device.c)

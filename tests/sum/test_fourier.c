@@ -78,9 +78,9 @@ static void a_crystal_on_the_grid_is_noticed(void **state) {
     debye_error error;
     assert_int_equal(system_run(&ball, &options, &plan, &result, &error), DEBYE_OK);
     pool_release(&result.memory);
-    fourier_tuning tuning;
+    fourier_tuning tuning = {0};
     task work;
-    memcpy(&tuning, plan.tuning.value, sizeof tuning);
+    memcpy(&tuning, plan.tuning.value, STORED_TUNING_BYTES);
     assert_int_equal(task_make(&ball.job, 1, &ball.memory, &work, &error), DEBYE_OK);
     const cube frame = cube_of(&work, &tuning);
 
@@ -148,8 +148,8 @@ static void on_a_bragg_peak_and_in_the_deepest_trough(void **state) {
 }
 
 static size_t grid_of(const sum_plan *plan) {
-    fourier_tuning tuning;
-    memcpy(&tuning, plan->tuning.value, sizeof tuning);
+    fourier_tuning tuning = {0};
+    memcpy(&tuning, plan->tuning.value, STORED_TUNING_BYTES);
     return (size_t)tuning.grid;
 }
 

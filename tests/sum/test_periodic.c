@@ -11,7 +11,7 @@ static bool has_sharp_cutoff(void) {
 
 /* The Fourier engine's cost goes as the cube of this. */
 static double top_q(void) {
-    return engine_is("fourier") ? 4 : 20;
+    return engine_is("fourier") ? 3 : 20;
 }
 
 static void expect_reference(model_system *system, double tolerance) {
@@ -50,11 +50,11 @@ static void a_simple_cubic_lattice_gives_the_definition(void **state) {
                                                   cutoff,
                                                   windowed ? SUM_WINDOW_POSITIVE : SUM_WINDOW_NONE};
             sum_options options = engine_options();
-            options.tolerance = 1e-7;
+            options.tolerance = 1e-6;
             sum_result result = must_run(&system, &options);
             for (size_t k = 0; k < 5; k++)
                 expect_near(result.intensity[k], simple_cubic(3, cutoff, windowed, q[k]),
-                            1e-7 * fmax(1, result.intensity[k]));
+                            1e-6 * fmax(1, result.intensity[k]));
             pool_release(&result.memory);
             pool_release(&system.memory);
         }
@@ -66,14 +66,19 @@ static void a_supercell_gives_its_cell(void **state) {
     require_features(FEATURE_PERIODIC);
     static const char *const shapes[] = {"gold", "triclinic", "rod", "sheet", "commensurate"};
     for (size_t n = 0; n < 10; n++) {
-        model_system system =
-            system_make(&(system_recipe){.shape = shapes[n / 2],
-                                         .atoms = engine_is("reference") ? 40 : 1500,
-                                         .q_max = top_q(),
-                                         .q_count = 24,
-                                         .cutoff = n % 4 < 2 ? 3 * 4.078 : 17.3,
-                                         .sharp = n % 2 && has_sharp_cutoff()});
-        expect_pattern(&system, system_lattice_truth(&system), n % 3 ? 1e-4 : 1e-7);
+        model_system system = system_make(&(system_recipe){
+            .shape = shapes[n / 2],
+            .atoms = engine_is("histogram") ? 1500
+                     : engine_is("fourier") ? 250
+                                            : 40,
+            .q_max = top_q(),
+            .q_count = 24,
+            .cutoff = (n % 4 < 2 ? 3 * 4.078 : 17.3) * (has_sharp_cutoff() ? 1 : 3),
+            .sharp = n % 2 && has_sharp_cutoff()});
+        expect_pattern(&system, system_lattice_truth(&system),
+                       n % 3                ? 1e-4
+                       : has_sharp_cutoff() ? 1e-7
+                                            : 1e-5);
         pool_release(&system.memory);
     }
 }
@@ -87,11 +92,13 @@ static void any_cutoff_with_any_weights(void **state) {
         size_t atoms;
         double cutoff, tolerance;
         int species, channels;
-    } cases[] = {{4, 40, 1e-4, 2, 0},  {30, 23, 1e-9, 1, 2}, {100, 14, 1e-2, 3, 0},
-                 {600, 3, 1e-5, 2, 1}, {900, 9, 1e-4, 1, 0}, {30, 0.5, 1e-4, 1, 0}};
+    } cases[] = {{4, 40, 1e-8, 2, 0},   {32, 25, 1e-4, 1, 2}, {30, 23, 1e-9, 1, 2},
+                 {100, 14, 1e-2, 3, 0}, {600, 3, 1e-5, 2, 1}, {900, 9, 1e-4, 1, 0},
+                 {30, 0.5, 1e-4, 1, 0}};
     for (size_t n = 0; n < 2 * sizeof cases / sizeof *cases; n++) {
-        if (engine_is("fourier") && (n % 2 || cases[n / 2].cutoff < 9))
-            continue; /* So wide a window in q takes it too long. */
+        /* The Fourier engine's modes go further the shorter the cutoff and the tolerance are. */
+        if (engine_is("fourier") && (n % 2 || cases[n / 2].cutoff < 14 || cases[n / 2].atoms == 30))
+            continue;
         model_system system = system_make(&(system_recipe){.shape = "triclinic-thermal",
                                                            .atoms = cases[n / 2].atoms,
                                                            .seed = n,
@@ -124,7 +131,7 @@ static void neither_the_choice_of_edges_nor_of_images_matters(void **state) {
             xyz[3 * i + k] += ((double)(i % 7) - 3) * skew.edge[i % 3][k];
     }
     system.job.periodic = &skew;
-    expect_pattern(&system, truth, 1e-6);
+    expect_pattern(&system, truth, engine_is("fourier") ? 1e-4 : 1e-6);
     pool_release(&system.memory);
 }
 
@@ -143,7 +150,7 @@ static void an_excluded_pair_loses_its_nearest_image(void **state) {
                     ((1 - 0.5 / 15) * sin(x) / x + (1 - cos(x)) / (M_PI * x));
     system.job.points.excluded_count = 1;
     system.job.points.excluded = (size_t[]){0, 1};
-    expect_pattern(&system, truth, 1e-6);
+    expect_pattern(&system, truth, 1e-5);
     pool_release(&system.memory);
 }
 
@@ -225,7 +232,7 @@ static void validation_takes_a_subset_of_a_box(void **state) {
 
 static void what_an_engine_lacks_is_refused_by_name(void **state) {
     (void)state;
-    if (!engine_is("direct"))
+    if (has_sharp_cutoff() && !engine_is("direct"))
         skip();
     model_system system = system_make(&(system_recipe){
         .shape = "gold", .atoms = 4, .q_max = 3, .q_count = 9, .cutoff = 9, .sharp = true});

@@ -4,7 +4,10 @@
    half of them are enough: those with n_z >= 0. A block of modes is had from one grid: each point
    is given its phase at the block's middle and spread by a kernel, the grid is transformed, and the
    kernel is divided out. Unit 0 is a small block about n = 0, where |A|^2 is huge and cancels; it
-   is done in double with a wide kernel, and the other blocks leave its modes out. */
+   is done in double with a wide kernel, and the other blocks leave its modes out.
+
+   A periodic system brings its own cell, which it fills. Its modes are on the reciprocal lattice,
+   and the period is only the unit of their length: a mode's |n| is |k| period / 2 pi. */
 #ifndef DEBYE_SUM_FOURIER_BLOCKS_H
 #define DEBYE_SUM_FOURIER_BLOCKS_H
 
@@ -18,6 +21,20 @@ enum { BRICK = 16 };
 /* The power of the modes is kept as a distribution in |n|, with this many bins to a unit. */
 enum { BINS_A_MODE = 4, SHELL_MOMENTS = 12 };
 
+/* A cube's modes fall into shells of equal n^2. Those of any other cell are interpolated onto the
+   four nearest of a row of evenly spaced shells. */
+typedef struct {
+    int shells_a_mode;  /* to a unit of |n|; 0 for a cube */
+    double basis[3][3]; /* of the reciprocal lattice, in that unit */
+} mode_shells;
+
+typedef struct {
+    mode_shells shells;
+    int reach[3];             /* the largest index along each axis that is within the top */
+    double nearest, furthest; /* |n| where the largest index is 1: at least, and at most */
+    double density;           /* modes in a unit of volume */
+} mode_lattice;
+
 typedef struct {
     double period;
     double blur;     /* of the window's edge, which is at period / 2: a Gaussian's deviation */
@@ -28,15 +45,19 @@ typedef struct {
     bool single;
     /* For each width of kernel, the least |n| at which it is good enough. */
     float from_mode[MOST_WIDTH - LEAST_WIDTH + 1];
+    mode_lattice modes; /* follows from the task, so it comes last and is not stored */
 } fourier_tuning;
+
+enum { STORED_TUNING_BYTES = offsetof(fourier_tuning, modes) };
 
 typedef struct {
     int first[3], count[3]; /* its modes; count[0] is 0 when it has none */
     int middle[3];
-    int hole;                          /* modes with -hole <= n < hole on every axis are left out */
-    int64_t least_square, most_square; /* of n, both included */
-    int grid;                          /* cells along the period */
-    int occupied[3];                   /* those that the points reach */
+    int hole;                        /* modes with -hole <= n < hole on every axis are left out */
+    int64_t least_shell, most_shell; /* both included */
+    mode_shells shells;
+    int grid;        /* cells along the period */
+    int occupied[3]; /* those that the points reach; past the grid's end they wrap round */
     int width;
     bool single;
 } k_block;
@@ -67,19 +88,51 @@ EVERYWHERE int mode_place(const k_block *block, int axis, int k) {
     return offset < 0 ? offset + block->grid : offset;
 }
 
-/* The least n^2 in a bin of the distribution. */
-EVERYWHERE int64_t first_square(int64_t bin) {
+/* The first shell in a bin of the distribution. */
+EVERYWHERE int64_t first_shell(int shells_a_mode, int64_t bin) {
     const int64_t scale = (int64_t)4 * BINS_A_MODE * BINS_A_MODE;
+    if (shells_a_mode)
+        return (2 * bin - 1) * (shells_a_mode / (2 * BINS_A_MODE));
     return bin <= 0 ? 0 : ((2 * bin - 1) * (2 * bin - 1) + scale - 1) / scale;
 }
 
-EVERYWHERE int64_t bin_of_square(int64_t square) {
-    return (int64_t)(BINS_A_MODE * sqrt((double)square) + 0.5);
+/* The |n| of a shell. */
+EVERYWHERE double shell_radius(int shells_a_mode, int64_t shell) {
+    return shells_a_mode ? (double)shell / shells_a_mode : sqrt((double)shell);
 }
 
-/* Adds a shell of modes, all of one n^2, to the moments of its bin. */
-EVERYWHERE void add_shell(int64_t square, int64_t bin, double power, double *moments) {
-    const double x = BINS_A_MODE * sqrt((double)square) - (double)bin;
+EVERYWHERE int64_t bin_of_shell(int shells_a_mode, int64_t shell) {
+    return (int64_t)(BINS_A_MODE * shell_radius(shells_a_mode, shell) + 0.5);
+}
+
+EVERYWHERE double mode_length(const mode_shells *shells, double x, double y, double z) {
+    double square = 0;
+    UNROLL
+    for (int k = 0; k < 3; k++) {
+        const double along =
+            x * shells->basis[0][k] + y * shells->basis[1][k] + z * shells->basis[2][k];
+        square += along * along;
+    }
+    return sqrt(square);
+}
+
+/* The first of the four even shells that a mode goes to, and their shares by Lagrange's formula. It
+   is negative for a mode that is left out: k = 0, which is the mean density, or one past the top.
+ */
+EVERYWHERE int64_t mode_shares(const k_block *block, int x, int y, int z, double shares[4]) {
+    const double place = block->shells.shells_a_mode * mode_length(&block->shells, x, y, z);
+    const int64_t shell = (int64_t)place;
+    const double t = place - (double)shell;
+    shares[0] = t * (t - 1) * (t - 2) * (-1 / 6.0);
+    shares[1] = (t + 1) * (t - 1) * (t - 2) * 0.5;
+    shares[2] = (t + 1) * t * (t - 2) * -0.5;
+    shares[3] = (t + 1) * t * (t - 1) * (1 / 6.0);
+    return shell + 2 <= block->most_shell ? shell - 1 : -1;
+}
+
+/* Adds a shell of modes to the moments of its bin. */
+EVERYWHERE void add_shell(double radius, int64_t bin, double power, double *moments) {
+    const double x = BINS_A_MODE * radius - (double)bin;
     UNROLL
     for (int n = 0; n < SHELL_MOMENTS; n++) {
         moments[n] += power;
@@ -117,8 +170,18 @@ int blocks_width(const fourier_tuning *tuning, double mode);
 /* A block at least as large in every way as any but the central one, or else as that. */
 k_block blocks_largest(const fourier_tuning *tuning, const double extent[3], bool central);
 
+static inline int blocks_reach(const fourier_tuning *tuning) {
+    const int *reach = tuning->modes.reach;
+    return (int)greater(reach[0], greater(reach[1], reach[2]));
+}
+
 static inline int blocks_hole(const fourier_tuning *tuning) {
     return tuning->centre_grid / 4;
+}
+
+/* The least |n| outside the central block. */
+static inline double blocks_past_hole(const fourier_tuning *tuning) {
+    return blocks_hole(tuning) * tuning->modes.nearest;
 }
 
 #endif

@@ -2,7 +2,9 @@
 
    The power of the modes, as a distribution in |k|, transforms to the pair distribution of the
    periodic cube. A window keeps the system's own pairs and drops its images, and a second transform
-   gives the sums. docs/methods.md derives it. */
+   gives the sums. A periodic system has its own cell and window, and loses the mode k = 0.
+   docs/methods.md derives it. */
+#include <gsl/gsl_integration.h>
 #include <string.h>
 
 #include "gpu.h"
@@ -10,7 +12,7 @@
 #include "sum/fourier/kernel.h"
 #include "sum/transform.h"
 
-_Static_assert(sizeof(fourier_tuning) <= sizeof((sum_tuning *)0)->value, "the tuning must fit");
+_Static_assert(STORED_TUNING_BYTES <= sizeof((sum_tuning *)0)->value, "the tuning must fit");
 
 /* No more than this many times |n| modes share one n^2, up to |n| = 1e5 and far beyond. */
 static const double modes_a_shell = 128;
@@ -35,9 +37,17 @@ static debye_status survey_points(session *pass, fourier *self, debye_error *err
 
 static debye_status choose(session *pass, fourier *self, debye_error *error) {
     if (pass->tuning->chosen) {
-        memcpy(&self->tuning, pass->tuning->value, sizeof self->tuning);
+        memcpy(&self->tuning, pass->tuning->value, STORED_TUNING_BYTES);
+        self->tuning.modes = fourier_cube_modes(self->tuning.top);
+        /* A periodic cell may have changed, and its modes with it. The grids and kernels stay. */
+        if (pass->work->periodic) {
+            fourier_choose_window(pass->work, &self->tuning);
+            if (self->tuning.grid > 0 || blocks_reach(&self->tuning) < blocks_hole(&self->tuning))
+                return survey_points(pass, self, error);
+        }
         /* A little growth shows in the error estimate; this much would not fit in the cube. */
-        if (pass->work->diameter < self->tuning.period / 2 - 3 * self->tuning.blur)
+        if (!pass->work->periodic &&
+            pass->work->diameter < self->tuning.period / 2 - 3 * self->tuning.blur)
             return survey_points(pass, self, error);
     }
     /* If the points turn out too crowded for float, blocks in double have another size. */
@@ -48,7 +58,7 @@ static debye_status choose(session *pass, fourier *self, debye_error *error) {
         if (fourier_choose_widths(&self->survey, &self->tuning))
             break;
     }
-    memcpy(pass->tuning->value, &self->tuning, sizeof self->tuning);
+    memcpy(pass->tuning->value, &self->tuning, STORED_TUNING_BYTES);
     pass->tuning->chosen = true;
     return DEBYE_OK;
 }
@@ -84,13 +94,21 @@ static const spread_kernel *kernel_for(session *pass, const k_block *block) {
     return kernel;
 }
 
+static double most_in_a_shell(const fourier_tuning *tuning, const k_block *block) {
+    const int each = block->shells.shells_a_mode;
+    const double radius = shell_radius(each, block->most_shell);
+    /* An even shell takes from the four about it, and is allowed four times the usual of those. */
+    return modes_a_shell * (radius + 1) +
+           (each ? 16 * 4 * M_PI * radius * radius * tuning->modes.density / each : 0);
+}
+
 static debye_status run_block(session *pass, const k_block *block, debye_error *error) {
     const fourier *self = pass->state;
     const point_set *sets = pass->work->sets;
     const spread_kernel *kernel = kernel_for(pass, block);
     if (!kernel)
         return OUT_OF_MEMORY(error);
-    const double modes = modes_a_shell * (sqrt((double)block->most_square) + 1);
+    const double modes = most_in_a_shell(&self->tuning, block);
     for (int a = 0; a < pass->work->set_count; a++) {
         if (sets[a].count == 0)
             continue;
@@ -124,37 +142,89 @@ static debye_status run(session *pass, uint64_t *next, uint64_t end, double seco
     return DEBYE_OK;
 }
 
-/* The integral over r of 4 pi r^2 window(r) g(r) sinc(q r), by the trapezium rule, which is exact
-   for a function whose spectrum ends below the rate of sampling. */
+/* A rule for the integral over r of 4 pi r^2 window(r) g(r) sinc(q r). */
+typedef struct {
+    size_t count;
+    double step; /* 0 unless the nodes are even */
+    double *r, *weight;
+} radial_rule;
+
+/* The trapezium rule is exact for a function whose spectrum ends below the rate of sampling. */
+static void rule_for_cube(session *pass, double highest, radial_rule *rule) {
+    const fourier_tuning *tuning = &((const fourier *)pass->state)->tuning;
+    rule->step = 2 * M_PI / (highest + window_reach / tuning->blur);
+    rule->count = (size_t)((tuning->period - pass->work->diameter) / rule->step);
+    rule->r = POOL_ARRAY(&pass->memory, double, rule->count);
+    rule->weight = POOL_ARRAY(&pass->memory, double, rule->count);
+    for (size_t n = 0; rule->r && rule->weight && n < rule->count; n++) {
+        rule->r[n] = (double)(n + 1) * rule->step;
+        rule->weight[n] =
+            rule->step * erfc((rule->r[n] - tuning->period / 2) / (sqrt(2) * tuning->blur)) / 2;
+    }
+}
+
+/* The positive window is not smooth at its ends. Gauss's rule leaves 3e-17 of a panel. */
+static void rule_for_own_cell(session *pass, double highest, radial_rule *rule) {
+    enum { NODES = 32, PHASE = 52 };
+    const double cutoff = pass->work->periodic->cutoff;
+    const size_t panels = (size_t)((highest * cutoff + 2 * M_PI) / PHASE) + 1;
+    const double length = cutoff / (double)panels;
+    gsl_integration_glfixed_table *table = gsl_integration_glfixed_table_alloc(NODES);
+    if (!table)
+        return;
+    rule->count = panels * NODES;
+    rule->r = POOL_ARRAY(&pass->memory, double, rule->count);
+    rule->weight = POOL_ARRAY(&pass->memory, double, rule->count);
+    for (size_t n = 0; rule->r && rule->weight && n < rule->count; n++) {
+        const size_t panel = n / NODES;
+        gsl_integration_glfixed_point(0, length, n % NODES, &rule->r[n], &rule->weight[n], table);
+        rule->r[n] += (double)panel * length;
+        rule->weight[n] *= window_at(SUM_WINDOW_POSITIVE, rule->r[n] / cutoff);
+    }
+    gsl_integration_glfixed_table_free(table);
+}
+
 static debye_status integrate(session *pass, double *value, debye_error *error) {
     const fourier *self = pass->state;
     const fourier_tuning *tuning = &self->tuning;
     const task *work = pass->work;
-    const double highest =
-        work->q_max + 2 * M_PI * tuning->top / tuning->period + window_reach / tuning->blur;
-    task radial = *work;
-    radial.q_step = 2 * M_PI / highest;
-    radial.q_count = (size_t)((tuning->period - work->diameter) / radial.q_step);
-    double *r = POOL_ARRAY(&pass->memory, double, radial.q_count);
-    double *pairs = POOL_ARRAY(&pass->memory, double, work->pair_count *radial.q_count);
-    if (!r || !pairs)
+    radial_rule rule = {0};
+    (work->periodic ? rule_for_own_cell : rule_for_cube)(
+        pass, work->q_max + 2 * M_PI * tuning->top / tuning->period, &rule);
+    double *pairs = POOL_ARRAY(&pass->memory, double, work->pair_count *rule.count);
+    if (!rule.r || !rule.weight || !pairs)
         return OUT_OF_MEMORY(error);
-    for (size_t n = 0; n < radial.q_count; n++)
-        r[n] = (double)(n + 1) * radial.q_step;
-    radial.q = r;
+    const task radial = {
+        .pair_count = work->pair_count, .q_count = rule.count, .q = rule.r, .q_step = rule.step};
     distribution power;
     TRY(distribution_of_tally(&pass->total, &self->bins, work->pair_count, &pass->memory, &power,
                               error));
     TRY(transform(pass->machine, &power, &(term_shape){0}, &radial, pairs, error));
-    for (size_t n = 0; n < radial.q_count; n++) {
-        const double window = erfc((r[n] - tuning->period / 2) / (sqrt(2) * tuning->blur)) / 2;
-        const double weight =
-            4 * M_PI * r[n] * radial.q_step * window * self->tally_unit / pow(tuning->period, 3);
-        for (size_t pair = 0; pair < work->pair_count; pair++)
-            pairs[pair * radial.q_count + n] *= weight;
-    }
-    sum_sines(pass->machine, work, r, pairs, radial.q_count, value);
+    const double volume = tuning->modes.density * pow(tuning->period, 3);
+    for (size_t pair = 0; pair < work->pair_count; pair++)
+        for (size_t n = 0; n < rule.count; n++)
+            pairs[pair * rule.count + n] *=
+                4 * M_PI * rule.r[n] * rule.weight[n] * self->tally_unit / volume;
+    sum_sines(pass->machine, work, rule.r, pairs, rule.count, value);
     return DEBYE_OK;
+}
+
+/* The mean of |A|^2 in each bin; in bin 0, that past q_max, or the self term if that is more. */
+static void measure_power(const session *pass, size_t set, double *power) {
+    const fourier *self = pass->state;
+    const double last = BINS_A_MODE * pass->work->q_max * self->tuning.period / (2 * M_PI);
+    double past = 0;
+    double modes_past = 0;
+    for (size_t bin = 1; bin < self->bins.slots; bin++) {
+        const size_t word = bin_word(&self->bins, (uint32_t)sum_pair_index(set, set), (int64_t)bin);
+        const double total = wide_value(pass->total.word[word]) * self->tally_unit;
+        const double modes =
+            4 * M_PI * pow((double)bin, 2) / pow(BINS_A_MODE, 3) * self->tuning.modes.density;
+        power[bin] = total / modes;
+        past += (double)bin > last ? total : 0;
+        modes_past += (double)bin > last ? modes : 0;
+    }
+    power[0] = greater(past / modes_past, pass->work->sets[set].squares);
 }
 
 static debye_status finish(session *pass, const engine_sums *sums, debye_error *error) {
@@ -171,12 +241,7 @@ static debye_status finish(session *pass, const engine_sums *sums, debye_error *
         for (double *sum = &sums->value[pair * work->q_count];
              sum < &sums->value[(pair + 1) * work->q_count]; sum++)
             *sum = (*sum - work->sets[set].squares) / 2;
-        for (size_t bin = 1; bin < bins; bin++) {
-            const wide total =
-                pass->total.word[bin_word(&self->bins, (uint32_t)pair, (int64_t)bin)];
-            const double modes = 4 * M_PI * pow((double)bin, 2) / pow(BINS_A_MODE, 3);
-            power[set * bins + bin] = wide_value(total) * self->tally_unit / modes;
-        }
+        measure_power(pass, set, &power[set * bins]);
     }
     fourier_errors(&self->survey, &self->tuning, power, bins, sums, pass->machine->threads);
     return DEBYE_OK;
@@ -196,6 +261,7 @@ const engine fourier_cpu_engine = {
     .name = "fourier",
     .device = SUM_DEVICE_CPU,
     .automatic = true,
+    .features = FEATURE_PERIODIC,
     .least_seconds = 3e-3,
     .cost = cpu_cost,
     .start = cpu_start,
@@ -221,6 +287,7 @@ const engine fourier_gpu_engine = {
     .name = "fourier",
     .device = SUM_DEVICE_GPU,
     .automatic = true,
+    .features = FEATURE_PERIODIC,
     .load = gpu_load_cufft,
     .cost = gpu_cost,
     .start = gpu_begin,

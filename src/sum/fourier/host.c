@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     cell *lines;     /* [LINES][grid] */
     cell *plane;     /* [y][mode z] */
-    int64_t *shells; /* [n^2 - least_square], zeros between two uses */
+    int64_t *shells; /* [shell - least_shell], zeros between two uses */
 } thread_room;
 
 typedef struct {
@@ -40,7 +40,7 @@ static sizes sizes_of(const k_block *block) {
         .spectrum = greater(occupied[0], block->count[0]) * block->count[1] * block->count[2],
         .lines = LINES * block->grid,
         .plane = (double)occupied[1] * block->count[2],
-        .shells = (double)(block->most_square - block->least_square + 1),
+        .shells = (double)(block->most_shell - block->least_shell + 1),
     };
 }
 
@@ -153,12 +153,19 @@ static void transform_lines(const host *self, const k_block *block, int axis, si
     for (size_t done = 0; done < count; done += LINES) {
         const size_t now = fewer(LINES, count - done);
         for (size_t n = 0; n < LINES; n++) {
-            const size_t filled = n < now ? occupied : 0;
+            const size_t filled = n < now ? fewer(occupied, grid) : 0;
             memset(&lines[n * grid + filled], 0, (grid - filled) * sizeof *lines);
         }
-        for (size_t k = 0; k < occupied; k++)
+        for (size_t k = 0; k < fewer(occupied, grid); k++)
             for (size_t n = 0; n < now; n++)
                 lines[n * grid + k] = from.first[(done + n) * from.across + k * from.along];
+        for (size_t k = grid; k < occupied; k++) {
+            for (size_t n = 0; n < now; n++) {
+                const cell wrapped = from.first[(done + n) * from.across + k * from.along];
+                lines[n * grid + k - grid].re += wrapped.re;
+                lines[n * grid + k - grid].im += wrapped.im;
+            }
+        }
         fftw_execute_dft(self->plans[block->hole == 0], (fftw_complex *)lines,
                          (fftw_complex *)lines);
         for (int k = 0; k < block->count[axis]; k++) {
@@ -202,6 +209,14 @@ static debye_status transform_set(session *pass, const k_block *block, const spr
     return DEBYE_OK;
 }
 
+static void add_to_even_shells(const k_block *block, int x, int y, int z, double power,
+                               int64_t *shells) {
+    double shares[4];
+    const int64_t first = mode_shares(block, x, y, z, shares);
+    for (int n = 0; n < 4 && first >= 0; n++)
+        shells[first + n - block->least_shell] += llrint(power * shares[n]);
+}
+
 static void add_plane(const k_block *block, const double *gain, const cell *a, const cell *b, int x,
                       double scale, int64_t *shells) {
     for (int z = block->first[2]; z < block->first[2] + block->count[2]; z++) {
@@ -210,9 +225,15 @@ static void add_plane(const k_block *block, const double *gain, const cell *a, c
         const int64_t start = (int64_t)x * x + (int64_t)z * z;
         for (int y = block->first[1]; y < block->first[1] + block->count[1]; y++, a++, b++) {
             const int64_t square = start + (int64_t)y * y;
-            if (square <= block->most_square && !in_hole(block, x, y, z))
-                shells[square - block->least_square] += llrint(
-                    (a->re * b->re + a->im * b->im) * weight * gain[abs(y - block->middle[1])]);
+            const bool even = block->shells.shells_a_mode > 0;
+            if ((!even && square > block->most_shell) || in_hole(block, x, y, z))
+                continue;
+            const double power =
+                (a->re * b->re + a->im * b->im) * weight * gain[abs(y - block->middle[1])];
+            if (even)
+                add_to_even_shells(block, x, y, z, power, shells);
+            else
+                shells[square - block->least_shell] += llrint(power);
         }
     }
 }
@@ -221,18 +242,19 @@ static void fold_bin(session *pass, const k_block *block, const shell_sum *sum, 
                      int64_t bin) {
     const host *self = ((fourier *)pass->state)->device;
     double moments[SHELL_MOMENTS] = {0};
+    const int each = block->shells.shells_a_mode;
     const int64_t first =
-        first_square(bin) > block->least_square ? first_square(bin) : block->least_square;
-    for (int64_t square = first; square < first_square(bin + 1) && square <= block->most_square;
-         square++) {
+        (int64_t)greater((double)first_shell(each, bin), (double)block->least_shell);
+    for (int64_t shell = first; shell < first_shell(each, bin + 1) && shell <= block->most_shell;
+         shell++) {
         int64_t power = 0;
         for (int thread = 0; thread < threads; thread++) {
-            int64_t *shell = &self->rooms[thread].shells[square - block->least_square];
-            power += *shell;
-            *shell = 0;
+            int64_t *own = &self->rooms[thread].shells[shell - block->least_shell];
+            power += *own;
+            *own = 0;
         }
         if (power != 0)
-            add_shell(square, bin, (double)power * sum->to_tally, moments);
+            add_shell(shell_radius(each, shell), bin, (double)power * sum->to_tally, moments);
     }
     session_add(pass, sum->first_word + (size_t)(bin * sum->fields), moments, SHELL_MOMENTS);
 }
@@ -242,6 +264,7 @@ static debye_status add_shells(session *pass, const k_block *block, const spread
     (void)error;
     const host *self = ((fourier *)pass->state)->device;
     const size_t plane = (size_t)block->count[1] * (size_t)block->count[2];
+    const int each = block->shells.shells_a_mode;
     const cell *a = &self->spectra[(size_t)sum->a * self->spectrum_cells];
     const cell *b = &self->spectra[(size_t)sum->b * self->spectrum_cells];
 #pragma omp parallel num_threads(pass->machine->threads)
@@ -254,8 +277,8 @@ static debye_status add_shells(session *pass, const k_block *block, const spread
                       self->rooms[omp_get_thread_num()].shells);
         }
 #pragma omp for schedule(dynamic, 8)
-        for (int64_t bin = bin_of_square(block->least_square);
-             bin <= bin_of_square(block->most_square); bin++)
+        for (int64_t bin = bin_of_shell(each, block->least_shell);
+             bin <= bin_of_shell(each, block->most_shell); bin++)
             fold_bin(pass, block, sum, omp_get_num_threads(), bin);
     }
     return DEBYE_OK;

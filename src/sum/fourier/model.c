@@ -3,6 +3,7 @@
 #include "sum/fourier/model.h"
 
 #include "sum/fourier/kernel.h"
+#include "sum/fourier/own_cell.h"
 
 static const double share_of_amplitudes = 0.6;
 static const double share_of_a_tail = 0.03;
@@ -33,7 +34,16 @@ static double deviations_for(double area) {
     return deviations;
 }
 
+mode_lattice fourier_cube_modes(int top) {
+    return (mode_lattice){
+        .reach = {top, top, top}, .nearest = 1, .furthest = sqrt(3), .density = 1};
+}
+
 void fourier_choose_window(const task *work, fourier_tuning *tuning) {
+    if (work->periodic) {
+        own_cell_choose_modes(work, tuning);
+        return;
+    }
     const double allowed = share_of_a_tail * work->target * task_floor(work);
     double strongest = task_floor(work);
     for (int set = 0; set < work->set_count; set++)
@@ -46,6 +56,7 @@ void fourier_choose_window(const task *work, fourier_tuning *tuning) {
     tuning->period = 2 * (work->diameter + in_r * tuning->blur);
     const double top = (work->q_max + in_k / tuning->blur) * tuning->period / (2 * M_PI);
     tuning->top = (int)lesser(top + 1, 1e9);
+    tuning->modes = fourier_cube_modes(tuning->top);
 }
 
 double fourier_grid_unit(const fourier_survey *survey, const k_block *block, int set) {
@@ -94,7 +105,8 @@ static amplitudes amplitudes_of(const fourier_survey *survey, const accuracy *ki
         .nearby = own->squares,
         .diffuse =
             1.5 * pow(kind->alias, 2) * own->squares + pow(kind->noise, 2) * (double)own->count,
-        .ghost = pow(kind->alias, 2) * strongest,
+        /* A cell that is not turned has its equivalent spots alias alike. */
+        .ghost = pow(kind->alias, 2) * strongest * (survey->work->periodic ? 8 : 1),
         .sparsity = lesser((strongest + count) / (count * count), 1),
     };
 }
@@ -129,19 +141,24 @@ static bool will_do(const fourier_survey *survey, const accuracy *kind, double k
            share_of_amplitudes * work->target * task_floor(work);
 }
 
+/* A periodic system has no mode at k = 0. */
+static double least_k(const task *work, const fourier_tuning *tuning) {
+    return greater(work->q[0], work->periodic ? 2 * M_PI / tuning->period : 0);
+}
+
 bool fourier_choose_widths(const fourier_survey *survey, fourier_tuning *tuning) {
     const task *work = survey->work;
     for (tuning->centre_width = 6; tuning->centre_width < MOST_WIDTH; tuning->centre_width += 2) {
         const accuracy kind = accuracy_of(survey, tuning->centre_width, true, false);
-        if (will_do(survey, &kind, work->q[0]))
+        if (will_do(survey, &kind, least_k(work, tuning)))
             break;
     }
-    const double hole = blocks_hole(tuning);
+    const float hole = (float)floor(blocks_past_hole(tuning));
     for (int width = LEAST_WIDTH; width <= MOST_WIDTH; width++) {
         float *from = &tuning->from_mode[width - LEAST_WIDTH];
         const accuracy kind = accuracy_of(survey, width, false, tuning->single);
         const bool built = width <= WIDEST_SINGLE || width % 2 == 0;
-        *from = built ? (float)hole : INFINITY;
+        *from = built ? hole : INFINITY;
         while (*from <= (float)tuning->top &&
                !will_do(survey, &kind, 2 * M_PI * *from / tuning->period))
             *from *= 1.25F;
@@ -154,10 +171,10 @@ bool fourier_choose_widths(const fourier_survey *survey, fourier_tuning *tuning)
 static double leak_into(const fourier_tuning *tuning, const double *power, size_t bins,
                         double mode) {
     const double reach = 4 * tuning->period / (2 * M_PI * tuning->blur);
+    const double least = tuning->modes.shells.shells_a_mode ? 1 : blocks_past_hole(tuning);
     double most = 0;
     const size_t end = fewer(bins, (size_t)((mode + reach) * BINS_A_MODE) + 1);
-    for (size_t bin = (size_t)(greater(mode - reach, blocks_hole(tuning)) * BINS_A_MODE); bin < end;
-         bin++)
+    for (size_t bin = (size_t)(greater(mode - reach, least) * BINS_A_MODE); bin < end; bin++)
         most =
             greater(most, power[bin] / greater(M_PI * fabs((double)bin / BINS_A_MODE - mode), 1));
     return most;
@@ -173,9 +190,9 @@ typedef struct {
 
 static int list_kinds(const fourier_survey *survey, const fourier_tuning *tuning,
                       block_kind *kinds) {
-    const double hole = blocks_hole(tuning);
-    kinds[0] =
-        (block_kind){accuracy_of(survey, tuning->centre_width, true, false), 0, sqrt(3) * hole};
+    const double hole = blocks_past_hole(tuning);
+    kinds[0] = (block_kind){accuracy_of(survey, tuning->centre_width, true, false), 0,
+                            tuning->modes.furthest * blocks_hole(tuning)};
     int count = 1;
     for (int width = blocks_width(tuning, hole); tuning->grid > 0 && width >= LEAST_WIDTH;
          width--) {
@@ -200,13 +217,41 @@ typedef struct {
 static amplitudes measured(const estimate *self, const block_kind *block, int set, size_t k,
                            double leak) {
     const task *work = self->survey->work;
-    const double least = 2 * M_PI * block->least / self->tuning->period;
+    const double least =
+        greater(2 * M_PI * block->least / self->tuning->period, least_k(work, self->tuning));
     amplitudes found = amplitudes_of(self->survey, &block->kind, set, greater(work->q[k], least));
     const double value =
         self->sums->value[sum_pair_index((size_t)set, (size_t)set) * work->q_count + k];
     found.power = greater(2 * value + work->sets[set].squares, 0);
-    found.nearby = block->least > 0 ? leak : found.power;
+    /* A periodic system's window is positive, so nothing that leaks in is cancelled. */
+    found.nearby = block->least > 0 && !work->periodic ? leak : found.power;
     return found;
+}
+
+/* The window's edge and the modes past the top, of a system in a cube. */
+static double cube_tails(const estimate *self, int a, int b, double q) {
+    const task *work = self->survey->work;
+    const fourier_tuning *tuning = self->tuning;
+    const entry_list *list = self->survey->list;
+    const double edge = images * tail((tuning->period / 2 - work->diameter) / tuning->blur);
+    const double left_out = tail((2 * M_PI * tuning->top / tuning->period - q) * tuning->blur);
+    const double beyond_a = work->sets[a].squares + spot(work, list, a, work->q_max);
+    const double beyond_b = work->sets[b].squares + spot(work, list, b, work->q_max);
+    return left_out * sqrt(beyond_a * beyond_b) +
+           (edge + double_rounding) *
+               (term_sizes(work, list, a, b, q) + (a == b ? work->sets[a].squares : 0));
+}
+
+/* Likewise of a periodic one, with the interpolation of its modes onto shells. */
+static double own_cell_tails(const estimate *self, int a, int b, double q, double leak) {
+    const task *work = self->survey->work;
+    const double left_out =
+        own_cell_tail(work, 2 * M_PI * self->tuning->top / self->tuning->period, q);
+    return (left_out *
+                sqrt(self->power[(size_t)a * self->bins] * self->power[(size_t)b * self->bins]) +
+            own_cell_interpolation(work, self->tuning) * leak) /
+               (a == b ? 2 : 1) +
+           double_rounding * term_sizes(work, self->survey->list, a, b, q);
 }
 
 static void estimate_pair(const estimate *self, int a, int b, size_t k) {
@@ -231,15 +276,10 @@ static void estimate_pair(const estimate *self, int a, int b, size_t k) {
         bound = greater(bound, own_bound);
         variance = greater(variance, own_variance);
     }
-    const double edge = images * tail((tuning->period / 2 - work->diameter) / tuning->blur);
-    const double left_out = tail((tuning->top * per_mode - work->q[k]) * tuning->blur);
-    const double beyond_a = work->sets[a].squares + spot(work, self->survey->list, a, work->q_max);
-    const double beyond_b = work->sets[b].squares + spot(work, self->survey->list, b, work->q_max);
     const size_t at = sum_pair_index((size_t)a, (size_t)b) * work->q_count + k;
     self->sums->bound[at] =
-        bound + left_out * sqrt(beyond_a * beyond_b) +
-        (edge + double_rounding) * (term_sizes(work, self->survey->list, a, b, work->q[k]) +
-                                    (a == b ? work->sets[a].squares : 0));
+        bound + (work->periodic ? own_cell_tails(self, a, b, work->q[k], sqrt(leak_a * leak_b))
+                                : cube_tails(self, a, b, work->q[k]));
     self->sums->variance[at] = variance + rounding_variance(work, a, b);
 }
 

@@ -1,13 +1,30 @@
 /* Puts the points in the cube. */
 #include "sum/fourier/points.h"
 
+#include <complex.h>
+#include <string.h>
+
 /* Angles of no significance: a crystal cut along its own axes is then askew to every grid. */
 static const double angles[3] = {0.4636, 0.2838, 0.9107};
-enum { COHERENCE_SAMPLE = 1 << 15, LEAST_SHARED = 1 << 14 };
+enum { COHERENCE_SAMPLE = 1 << 15, LEAST_SHARED = 1 << 14, MOST_HARMONICS = 12 };
+
+static cube own_cell(const task *work, int grid) {
+    cube frame = {.wraps = true, .grid = grid};
+    memcpy(frame.turn, work->cell.reciprocal, sizeof frame.turn);
+    for (int axis = 0; axis < 3; axis++) {
+        /* An origin of no significance keeps a crystal's planes off the faces of the cells. */
+        frame.middle[axis] = angles[axis] * work->cell.edge[axis][axis];
+        frame.extent[axis] = 1 - 0x1p-50;
+        frame.bricks[axis] = (grid - 1) / BRICK + 1;
+    }
+    return frame;
+}
 
 cube cube_of(const task *work, const fourier_tuning *tuning) {
-    cube frame = {.turn = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
-                  .grid = tuning->grid ? tuning->grid : tuning->centre_grid};
+    const int grid = tuning->grid ? tuning->grid : tuning->centre_grid;
+    if (work->periodic)
+        return own_cell(work, grid);
+    cube frame = {.turn = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .grid = grid};
     for (int axis = 0; axis < 3; axis++) {
         frame.middle[axis] = work->bounds.low[axis] / 2 + work->bounds.high[axis] / 2;
         for (int k = 0; k < 3; k++) {
@@ -36,8 +53,10 @@ static inline void place(const cube *frame, const double xyz[3], double at[3]) {
     const double z = xyz[2] - frame->middle[2];
     for (int k = 0; k < 3; k++) {
         const double along = frame->turn[k][0] * x + frame->turn[k][1] * y + frame->turn[k][2] * z;
-        /* Only a point of no weight can be outside. */
-        at[k] = lesser(greater(along + frame->extent[k] / 2, 0), frame->extent[k]);
+        /* Unless it wraps, only a point of no weight can be outside. */
+        at[k] =
+            lesser(frame->wraps ? along - floor(along) : greater(along + frame->extent[k] / 2, 0),
+                   frame->extent[k]);
     }
 }
 
@@ -87,24 +106,25 @@ size_t cube_load(const session *pass, const cube *frame, const entry_list *list)
 double cube_coherence(const cube *frame, const entry_list *list, int set, int grid, int threads) {
     const size_t count = list->work->sets[set].count;
     const size_t sample = fewer(count, COHERENCE_SAMPLE);
+    const int harmonics = frame->wraps ? MOST_HARMONICS : 2;
     double excess[3] = {0};
 #pragma omp parallel for num_threads(threads) if (sample > LEAST_SHARED / 4)
     for (int axis = 0; axis < 3; axis++) {
-        double sums[4] = {0};
+        double complex sums[MOST_HARMONICS] = {0};
         for (size_t n = 0; n < sample; n++) {
             double at[3];
             const size_t entry = sample == count ? n : scramble(n) % count;
             place(frame, entry_xyz(list, set_start(list, set) + entry), at);
-            const double cosine = cos(2 * M_PI * grid * at[axis]);
-            const double sine = sin(2 * M_PI * grid * at[axis]);
-            sums[0] += cosine;
-            sums[1] += sine;
-            sums[2] += cosine * cosine - sine * sine;
-            sums[3] += 2 * sine * cosine;
+            const double angle = 2 * M_PI * grid * at[axis];
+            const double complex turn = cos(angle) + I * sin(angle);
+            double complex power = 1;
+            for (int m = 0; m < harmonics; m++)
+                sums[m] += power *= turn;
         }
-        const double chance = 3 * sqrt((double)sample);
-        excess[axis] = greater(hypot(sums[0], sums[1]) - chance, 0) +
-                       greater(hypot(sums[2], sums[3]) - chance, 0);
+        /* A kernel's aliases fall as 1 / m. */
+        for (int m = 0; m < harmonics; m++)
+            excess[axis] +=
+                greater(cabs(sums[m]) - 3 * sqrt((double)sample), 0) * lesser(1, 2.0 / (m + 1));
     }
     return sample ? (excess[0] + excess[1] + excess[2]) / (double)sample : 0;
 }

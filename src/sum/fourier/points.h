@@ -6,6 +6,7 @@
 #include "sum/fourier/blocks.h"
 
 typedef struct {
+    bool wraps;        /* it is a periodic system's own cell, which cannot be turned */
     double middle[3];  /* of the task's box */
     double turn[3][3]; /* with the scaling to periods */
     double extent[3];
@@ -28,7 +29,7 @@ void cube_place(const cube *frame, const entry_list *list, int set, size_t first
 /* The most points of one set in one cell. */
 size_t cube_load(const session *pass, const cube *frame, const entry_list *list);
 
-/* How far a set repeats with the cells of a grid: the sum of |A| / A(0) at the grid's first two
+/* How far a set repeats with the cells of a grid: the sum of |A| / A(0) at the grid's first
    harmonics along each axis, less what chance gives. Aliases of such a set do not average out. */
 double cube_coherence(const cube *frame, const entry_list *list, int set, int grid, int threads);
 

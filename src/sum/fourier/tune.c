@@ -35,10 +35,12 @@ static double block_seconds(const task *work, const fourier_rates *rates, const 
     const double z = block->count[2] * cbrt(kept);
     const double lines = x * block->occupied[1] + z * x + y * z;
     const double modes = block->count[0] * y * z * cbrt(kept);
-    const double shells = (double)(block->most_square - block->least_square);
+    const double shells = (double)(block->most_shell - block->least_shell);
     return (double)work->entries * (rates->point + rates->value * pow(width, 3)) +
            work->set_count * (rates->block + rates->cell * lines * block->grid) +
-           (double)work->pair_count * (rates->block + rates->mode * modes + rates->shell * shells);
+           (double)work->pair_count *
+               (rates->block + rates->mode * modes * (block->shells.shells_a_mode ? 2 : 1) +
+                rates->shell * shells);
 }
 
 /* How many blocks meet the sphere, about. */
@@ -46,9 +48,14 @@ static double blocks_used(const fourier_tuning *tuning, double *kept) {
     const block_layout layout = blocks_layout(tuning);
     const double volume = layout.side[0] * layout.side[1] * layout.side[2];
     const double all = layout.along[0] * layout.along[1] * layout.along[2];
-    const double used =
-        lesser(all, 2 * M_PI / 3 * pow(tuning->top + 0.7 * layout.side[0], 3) / volume);
-    *kept = lesser(1, 2 * M_PI / 3 * pow(tuning->top + 0.3 * layout.side[0], 3) / (volume * used));
+    double met = 2 * M_PI / 3;
+    double trimmed = met;
+    for (int k = 0; k < 3; k++) {
+        met *= tuning->modes.reach[k] + 0.7 * layout.side[k];
+        trimmed *= tuning->modes.reach[k] + 0.3 * layout.side[k];
+    }
+    const double used = lesser(all, met / volume);
+    *kept = tuning->modes.shells.shells_a_mode ? 1 : lesser(1, trimmed / (volume * used));
     return used;
 }
 
@@ -74,7 +81,8 @@ static engine_cost cost_of(const task *work, const hardware *machine,
         3e-3 + rates.byte * block_bytes +
         block_seconds(work, &central_rates, &centre, centre.width, 1) +
         blocks * block_seconds(work, &rates, &largest, width, kept) +
-        (double)work->pair_count * top * (2e-6 + 4e-10 * top + 1e-10 * (double)work->q_count);
+        (double)work->pair_count * top *
+            (2e-6 + (work->periodic ? 2e-8 : 4e-10) * top + 1e-10 * (double)work->q_count);
     cost.bytes += 1.1 * tally_bytes + 4e6 +
                   sizeof(size_t) * 4.0 * work->set_count * (double)cube_bricks(&frame);
     if (!backend->on_gpu) {
@@ -112,14 +120,15 @@ fourier_tuning fourier_tune(const task *work, const hardware *machine,
                             const fourier_backend *backend, bool may_be_single, engine_cost *cost) {
     fourier_tuning best = {0};
     fourier_choose_window(work, &best);
-    if (4.0 * (best.top + 1) <= LEAST_MAIN_GRID) {
-        best.centre_grid = grid_of_at_least(4 * (best.top + 1));
+    const int reach = blocks_reach(&best);
+    if (4.0 * (reach + 1) <= LEAST_MAIN_GRID) {
+        best.centre_grid = grid_of_at_least(4 * (reach + 1));
         choose_widths(work, backend, may_be_single, &best);
         *cost = cost_of(work, machine, backend, &best);
         return best;
     }
     fourier_tuning next = best;
-    for (int k = 0; k < GRIDS && grids[k] / 6.0 < best.top + LEAST_MAIN_GRID; k++) {
+    for (int k = 0; k < GRIDS && grids[k] / 6.0 < reach + LEAST_MAIN_GRID; k++) {
         if (grids[k] < LEAST_MAIN_GRID)
             continue;
         next.grid = grids[k];

@@ -32,6 +32,8 @@ void frame_release(job_frame *frame) {
     sheet_release(&frame->curves.sheet);
     particles_release(&frame->particles);
     pool_release(&frame->memory);
+    frame->atoms = frame->dry ? frame->dry : frame->atoms;
+    frame->dry = NULL;
 }
 
 void batch_release(frame_batch *batch) {
@@ -250,7 +252,8 @@ static debye_status run_mixed(batch_work *work, debye_error *error) {
 static bool may_mix(const batch_work *work) {
     const job_outcome *outcome = &work->job->outcome;
     const sample *first = &work->frames[0].sample;
-    bool alike = !job_keeps_each(outcome);
+    /* Each solute has its own Rg. */
+    bool alike = !outcome->parameters.water.is_there && !job_keeps_each(outcome);
     for (const job_frame *frame = work->frames; alike && frame < work->frames + work->count;
          frame++)
         alike =

@@ -47,6 +47,7 @@ typedef struct {
     pool memory;
     int *species;           /* the roster's numbers */
     particle_set particles; /* has no copies unless they are cut */
+    const structure *dry;   /* what `atoms` was before a solvent took its place, or NULL */
     sample_extent extent;
     sample sample;
     pair_pass pass[PASS_KINDS];

@@ -9,7 +9,7 @@
 static void add_pair(const gathering *self, size_t a, size_t b, double size, const double *sums) {
     const curve_model *model = self->model;
     const sample_component *component = model->sample->component;
-    const sum_complex *factor = &model->grid->factor[self->first];
+    const sum_complex *factor = &self->pass->factor[self->first];
     const sum_complex *f = &factor[(size_t)component[a].species * model->grid->count];
     const sum_complex *g = &factor[(size_t)component[b].species * model->grid->count];
     const double *damping = self->pass->damping;
@@ -74,7 +74,7 @@ static void add_self(const gathering *self, size_t species, node_span nodes, dou
     const q_grid *grid = self->model->grid;
     for (size_t k = 0; k < nodes.count; k++)
         values[k] +=
-            self->occupied[species] * grid->square[species * grid->count + nodes.first + k];
+            self->occupied[species] * self->pass->square[species * grid->count + nodes.first + k];
 }
 
 static debye_status show_intensity(gathering *self, debye_error *error) {

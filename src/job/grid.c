@@ -115,15 +115,20 @@ debye_status grid_tabulate(q_grid *grid, const species_roster *roster, const lis
     grid->factor = factor ? factor : grid->factor;
     double *square = pool_resize(&grid->memory, grid->square, size, sizeof *square);
     grid->square = square ? square : grid->square;
-    if (!factor || !square)
+    double *shape =
+        pool_resize(&grid->memory, grid->shape, roster->is_wet ? size : 0, sizeof *shape);
+    grid->shape = shape ? shape : grid->shape;
+    if (!factor || !square || !shape)
         return OUT_OF_MEMORY(error);
     for (; grid->tabulated < roster->count; grid->tabulated++) {
         TRY(ask_to_go_on(caller, error));
         const scatterer *found = roster->entry[grid->tabulated].scatterer;
         for (size_t k = 0, at = grid->tabulated * grid->count; k < grid->count; k++, at++) {
             const sum_complex f = factor[at] = scatterer_factor(found, grid->q[k]);
-            square[at] =
-                found->substitute ? scatterer_self(found, grid->q[k]) : f.re * f.re + f.im * f.im;
+            square[at] = found->substitute || found->hydrogen ? scatterer_self(found, grid->q[k])
+                                                              : f.re * f.re + f.im * f.im;
+            if (roster->is_wet)
+                shape[at] = solvent_shape(found, grid->q[k]);
         }
     }
     return DEBYE_OK;

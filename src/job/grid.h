@@ -34,6 +34,8 @@ typedef struct {
     size_t tabulated;    /* species */
     sum_complex *factor; /* [species][count]: f */
     double *square;      /* [species][count]: the mean of |f|^2 */
+    double
+        *shape; /* [species][count]: solvent_shape, if there is a solvent; the others are without */
 } q_grid;
 
 /* The most that a pair's U_i + U_j is multiplied by, by instrument.qbroad. */

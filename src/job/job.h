@@ -8,6 +8,7 @@
 #include "io/spool.h"
 #include "job/batch.h"
 #include "job/frames.h"
+#include "physics/solvation.h"
 #include "settings/run_file.h"
 
 typedef enum { STAGE_NONE, STAGE_DESCRIBED, STAGE_RUN } job_stage;
@@ -65,6 +66,7 @@ typedef struct {
 
     /* What one frame leaves for the next. */
     species_roster roster;
+    solvation solutes;
     q_grid grid;        /* has no q until it is made */
     double *box;        /* Z on that grid, or NULL */
     unit_cell box_cell; /* of that */

@@ -77,6 +77,32 @@ debye_status pass_outline(const curve_model *model, pass_kind kind, bool keeps, 
                                                      : DEBYE_OK;
 }
 
+static debye_status immerse(const curve_model *model, pair_pass *pass, debye_error *error) {
+    const q_grid *grid = model->grid;
+    const solvent *water = &model->parameters->water;
+    pass->factor = grid->factor;
+    pass->square = grid->square;
+    if (!water->is_there)
+        return DEBYE_OK;
+    sum_complex *factor = POOL_ARRAY(&pass->memory, sum_complex, grid->tabulated * grid->count);
+    double *square = POOL_ARRAY(&pass->memory, double, grid->tabulated * grid->count);
+    if (!factor || !square)
+        return OUT_OF_MEMORY(error);
+    for (size_t k = 0; k < grid->count; k++) {
+        const double scale[] = {solvent_scale(water, false, grid->q[k]),
+                                solvent_scale(water, true, grid->q[k])};
+        for (size_t s = 0, at = k; s < grid->tabulated; s++, at += grid->count) {
+            factor[at] = grid->factor[at];
+            square[at] = grid->square[at];
+            solvent_immerse(grid->shape[at] * scale[model->roster->entry[s].scatterer->is_layer],
+                            &factor[at], &square[at]);
+        }
+    }
+    pass->factor = factor;
+    pass->square = square;
+    return DEBYE_OK;
+}
+
 debye_status pass_weigh(const curve_model *model, pair_pass *pass, debye_error *error) {
     const sample *made = model->sample;
     const q_grid *grid = model->grid;
@@ -89,6 +115,7 @@ debye_status pass_weigh(const curve_model *model, pair_pass *pass, debye_error *
     pass->job.factor = factor;
     pass->job.self = self;
     pass->damping = damping;
+    TRY(immerse(model, pass, error));
     for (size_t a = 0; a < made->component_count; a++, factor += count, damping += count) {
         const size_t row = (size_t)made->component[a].species * grid->count;
         const double variance = sample_variance(made, a, model->roster, model->parameters);
@@ -98,9 +125,9 @@ debye_status pass_weigh(const curve_model *model, pair_pass *pass, debye_error *
             const size_t node = node_of(model, pass, k);
             damping[k] = variance > 0 ? exp(-variance * grid->q[node] * grid->q[node] / 2) : 1;
             const double kept = pass->job.widths ? 1 : damping[k];
-            const sum_complex f = grid->factor[row + node];
+            const sum_complex f = pass->factor[row + node];
             factor[k] = (sum_complex){f.re * kept, f.im * kept};
-            self[k] += occupied * grid->square[row + node];
+            self[k] += occupied * pass->square[row + node];
         }
     }
     return DEBYE_OK;

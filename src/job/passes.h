@@ -24,8 +24,10 @@ typedef struct {
     sum_job job;
     sum_periodic periodic;
     sum_widths widths;
-    size_t ends[2];        /* the nodes of the grid that a job which keeps distances has */
-    const double *damping; /* [component][q]: T */
+    size_t ends[2];            /* the nodes of the grid that a job which keeps distances has */
+    const double *damping;     /* [component][q]: T */
+    const sum_complex *factor; /* those of the grid, or the same in the solvent */
+    const double *square;
     sum_result result;
 } pair_pass;
 

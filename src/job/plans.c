@@ -1,7 +1,7 @@
 /* Chooses how a batch is run: a frame at a time on all threads or a GPU, or side by side. */
 #include <math.h>
 
-#include "job/job.h"
+#include "job/solution.h"
 
 /* By how much the number of atoms and their spread may change before a plan is made anew. */
 static const double plan_drift = 0.1;
@@ -13,7 +13,8 @@ static bool is_near(double now, double before) {
 }
 
 static double tolerance_of(const job_outcome *outcome, const job_frame *frame) {
-    const double whole = outcome->request.tolerance;
+    const curve_model model = job_model(outcome, frame);
+    const double whole = outcome->request.tolerance * solution_tolerance_share(&model);
     /* Each frame is allowed tolerance * max(I, self), and the mean of that may be twice what the
        mean is allowed. */
     const bool averaged = frame->is_one_of_several && !job_keeps_each(outcome);

@@ -5,6 +5,7 @@
 #include "io/format.h"
 #include "job/frames.h"
 #include "model/alternatives.h"
+#include "model/solute.h"
 #include "model/unwrap.h"
 
 /* In angstrom: an atom on the sphere is inside it, whatever the rounding. */
@@ -194,6 +195,10 @@ static debye_status edit(frame_source *source, debye_error *error) {
     if (of[STRUCTURE_SCALE].number != 1)
         TRY(structure_scale(atoms, of[STRUCTURE_SCALE].number, error));
     exclude(source, STRUCTURE_EXCLUDE_RESIDUES);
+    const size_t with_waters = atoms->count;
+    if (of[SOLVENT].choice)
+        solute_drop_waters(atoms);
+    remark_on_loss(source, with_waters, "as water");
     exclude(source, STRUCTURE_EXCLUDE);
     const size_t before = atoms->count;
     if (selects_chains(source))

@@ -1,7 +1,7 @@
 /* What is said of the curves: in the header of a table, and to the caller after a run. */
 #include <math.h>
 
-#include "job/job.h"
+#include "job/solution.h"
 #include "physics/periodic.h"
 
 /* Of <|f|^2> over |<f>|^2. Light water has 65 for neutrons, and a null alloy thousands. */
@@ -97,11 +97,23 @@ static void tell_resolution(const debye_job *job, double *relative) {
              request->cutoff, resolution_of(request), unit_of(outcome), peak.q);
 }
 
+static void tell_guinier(const debye_job *job) {
+    const guinier_law law = solution_guinier(&job->outcome.totals.sheet);
+    if (isnan(law.radius))
+        tell(&job->caller, DEBYE_NOTE,
+             "I(0) = %.6g, and there is no Rg: at this contrast the pattern rises from q = 0",
+             law.forward);
+    else
+        tell(&job->caller, DEBYE_NOTE, "Rg = %.4g A and I(0) = %.6g", law.radius, law.forward);
+}
+
 debye_status job_tell_results(debye_job *job, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     const curve_request *request = &outcome->request;
     const pass_kind first = request_first_pass(request);
     tell_doubts(job);
+    if (outcome->parameters.water.is_there)
+        tell_guinier(job);
     if (request->periodic != PERIODIC_OFF && first == PASS_PATTERN) {
         double *relative = POOL_ARRAY(&outcome->memory, double, request->shown.count);
         if (!relative)

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/number.h"
-#include "job/job.h"
+#include "job/solution.h"
 
 /* getrusage would count the peak of whichever process started this one, so it comes second. */
 static double peak_bytes(void) {
@@ -67,6 +67,11 @@ static void add_plan(const job_outcome *outcome, text_buffer *out) {
 }
 
 static void add_run(const job_outcome *outcome, text_buffer *out) {
+    if (outcome->parameters.water.is_there && outcome->totals.frames) {
+        const guinier_law law = solution_guinier(&outcome->totals.sheet);
+        add_number(out, "rg", law.radius);
+        add_number(out, "i0", law.forward);
+    }
     add_number(out, "error_estimate", outcome->totals.worst_error);
     text_add(out, ",\n  \"seconds\": {\"read\": %.6g, \"sum\": %.6g, \"total\": %.6g}",
              outcome->read_seconds, outcome->totals.seconds, outcome->total_seconds);

@@ -233,6 +233,7 @@ debye_status request_make(setting_values *settings, pool *memory, const listener
     request->b_from_file = of[THERMAL_FROM_FILE].choice;
     request->periodic = of[PERIODIC_KIND].choice;
     TRY(read_parameters(of, parameters, error));
+    TRY(solvent_of(settings, &parameters->water, error));
     TRY(make_shown_axis(settings, memory, caller, request, &parameters->machine, error));
     TRY(make_r_axis(settings, memory, caller, request, error));
     TRY(refuse_idle(of, request, &parameters->machine, error));

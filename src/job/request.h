@@ -4,6 +4,7 @@
 
 #include "job/axis.h"
 #include "physics/instrument.h"
+#include "physics/solvent.h"
 #include "sum/sum.h"
 
 /* In the order of their settings, from OUTPUT_INTENSITY on. */
@@ -53,6 +54,7 @@ typedef struct {
     bool lorch;
     double expansion;
     instrument machine;
+    solvent water;
 } curve_parameters;
 
 /* Reads both from `settings`, a borrowed copy, and leaves there just what is in effect. Of the

@@ -27,6 +27,12 @@ debye_status roster_enrol(species_roster *roster, const structure *atoms, const 
                           pool *memory, int *numbers, debye_error *error) {
     const scatterer *found[MOST_SPECIES];
     TRY(species_find(roster->book, atoms, source, found, error));
+    return roster_enrol_found(roster, atoms, found, memory, numbers, error);
+}
+
+debye_status roster_enrol_found(species_roster *roster, const structure *atoms,
+                                const scatterer *const *found, pool *memory, int *numbers,
+                                debye_error *error) {
     for (int i = 0; i < atoms->species_count; i++)
         TRY(number_of(roster, atoms->species[i].name, found[i], memory, &numbers[i], error));
     return DEBYE_OK;

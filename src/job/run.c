@@ -1,7 +1,7 @@
 /* Takes a job from its settings to its curves: the request, then each batch of frames in turn. */
 #include <math.h>
 
-#include "job/job.h"
+#include "job/solution.h"
 #include "job/stream.h"
 
 /* A frame is read while another is computed if it takes no more than this part of the memory. */
@@ -30,6 +30,7 @@ static debye_status begin(debye_job *job, debye_error *error) {
     outcome->roster.by_name = outcome->request.partials != PARTIALS_NONE;
     TRY(species_open(&outcome->in_effect, &outcome->memory, &job->caller, &outcome->roster.book,
                      error));
+    TRY(solution_begin(job, error));
     for (size_t i = 0; i < 2; i++) {
         outcome->batch[i].frame = POOL_ARRAY(&outcome->memory, job_frame, BATCH_FRAMES);
         if (!outcome->batch[i].frame)

@@ -188,14 +188,17 @@ static debye_status make_totals(const sorting *self, pool *memory, sample *made,
         const size_t group = points->group ? points->group[i] : 0;
         const double *weight = points->weight ? &points->weight[i * channels] : &unit;
         const double copies = copies_of(self, i);
-        made->occupied[group] += copies * occupancy_of(self, i);
+        const double occupancy = occupancy_of(self, i);
+        made->occupied[group] +=
+            copies * occupancy * (scatterer_of(self, i)->is_layer ? occupancy : 1);
         double *overlap = &made->overlap[group * channels * channels];
         for (size_t c = 0; c < (points->weight ? channels : 1); c++)
             for (size_t d = 0; d < (points->weight ? channels : 1); d++)
                 overlap[c * channels + d] += copies * weight[c] * weight[d];
     }
     for (size_t group = 0; group < groups; group++)
-        made->total += made->occupied[group];
+        if (!self->roster->entry[self->group[group].species].scatterer->is_layer)
+            made->total += made->occupied[group];
     return DEBYE_OK;
 }
 

@@ -1,7 +1,7 @@
 /* Makes frames ready for their sums, and refuses those that cannot give what is asked. */
 #include <math.h>
 
-#include "job/job.h"
+#include "job/solution.h"
 #include "physics/periodic.h"
 
 /* The part of the tolerance that interpolated thermal factors may use up. */
@@ -73,8 +73,10 @@ static debye_status enrol(debye_job *job, job_frame *frame, bool describing, deb
     job_outcome *outcome = &job->outcome;
     if (!frame->is_doubted) {
         debye_error cause;
-        const debye_status status = roster_enrol(&outcome->roster, frame->atoms, frame->source,
-                                                 &outcome->memory, frame->species, &cause);
+        const debye_status status =
+            outcome->roster.is_wet ? solution_enrol(outcome, frame, &cause)
+                                   : roster_enrol(&outcome->roster, frame->atoms, frame->source,
+                                                  &outcome->memory, frame->species, &cause);
         if (status == DEBYE_OK)
             return DEBYE_OK;
         if (!describing)

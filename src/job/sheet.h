@@ -10,7 +10,7 @@
 #include "job/roster.h"
 
 /* The first numbers. The self term and the bound on the error of I follow them, and the columns. */
-enum { SHEET_FRAMES, SHEET_OCCUPIED, SHEET_COUNTERS };
+enum { SHEET_FRAMES, SHEET_OCCUPIED, SHEET_FORWARD, SHEET_SPREAD, SHEET_COUNTERS };
 
 /* A zeroed sheet is empty. */
 typedef struct {

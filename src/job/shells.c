@@ -45,10 +45,12 @@ static debye_status show_shells(gathering *self, const double *pairs, double wei
         return OUT_OF_MEMORY(error);
     double squares = 0;
     for (size_t s = 0; s < roster->count; s++) {
-        forward[s] = scatterer_factor(roster->entry[s].scatterer, 0);
+        double square = 0;
+        forward[s] =
+            solvent_factor(&self->model->parameters->water, roster->entry[s].scatterer, 0, &square);
         sum.re += self->occupied[s] * forward[s].re;
         sum.im += self->occupied[s] * forward[s].im;
-        squares += self->occupied[s] * scatterer_self(roster->entry[s].scatterer, 0);
+        squares += self->occupied[s] * square;
     }
     gather_shells(self, pairs, forward);
     const double weighted = periodic ? gathering_sharpening(self, sum, squares, 0) : 1;

@@ -87,6 +87,7 @@ static debye_status step(frame_stream *stream, job_frame *frame, bool *found, de
     frame_source *source = &stream->source;
     frame->read.most_bytes =
         stream->describing ? sum_memory_given() : outcome->in_effect.of[COMPUTE_MEMORY].number;
+    frame->read.own_labels = species_names(outcome->roster.book, &frame->read.own_label_count);
     if (!stream->is_open)
         TRY(open_file(stream, frame, error));
     source->atoms = &frame->read;

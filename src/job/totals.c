@@ -1,7 +1,7 @@
 /* Gathers the curves of the frames into their mean, and into blocks that wait on disk. */
 #include <math.h>
 
-#include "job/job.h"
+#include "job/solution.h"
 
 static debye_status add_block(job_outcome *outcome, block_label label, const curve_sheet *sheet,
                               debye_error *error) {
@@ -23,6 +23,10 @@ debye_status totals_add(job_outcome *outcome, const job_frame *frame, size_t fra
     if (job_keeps_each(outcome))
         TRY(add_block(outcome, frame->label, &frame->curves.sheet, error));
     sheet_add(&all->sheet, &frame->curves.sheet, (double)frames);
+    if (outcome->parameters.water.is_there) {
+        const curve_model model = job_model(outcome, frame);
+        TRY(solution_add_guinier(&model, &all->sheet, error));
+    }
     doubts_join(&all->doubts, &frame->curves.doubts);
     all->frames += frames;
     all->seconds += frame->seconds;

@@ -59,9 +59,9 @@ static size_t first_slot(atom_kind kind, span label) {
 
 static bool is_species(const atom_species *species, atom_kind kind, span label) {
     if (kind.z)
-        return species->kind.z == kind.z && species->kind.mass == kind.mass &&
+        return !species->is_apart && species->kind.z == kind.z && species->kind.mass == kind.mass &&
                species->kind.charge == kind.charge && species->kind.valence == kind.valence;
-    return !species->kind.z && strlen(species->name) == span_length(label) &&
+    return (!species->kind.z || species->is_apart) && strlen(species->name) == span_length(label) &&
            memcmp(species->name, label.at, span_length(label)) == 0;
 }
 
@@ -89,6 +89,13 @@ static debye_status add_species(structure *atoms, atom_kind kind, span label, si
     return DEBYE_OK;
 }
 
+static bool is_own_label(const structure *atoms, span label) {
+    for (size_t i = 0; i < atoms->own_label_count; i++)
+        if (span_is(label, atoms->own_labels[i]))
+            return true;
+    return false;
+}
+
 static debye_status find_species(structure *atoms, span label, size_t line, uint16_t *number,
                                  debye_error *error) {
     if (span_is_empty(label))
@@ -105,18 +112,21 @@ static debye_status find_species(structure *atoms, span label, size_t line, uint
     const atom_label read = atoms->numbers_are_types && number_parse_count(label, &type)
                                 ? (atom_label){0}
                                 : label_parse(label);
-    size_t slot = first_slot(read.kind, label);
-    while (atoms->slots[slot] &&
-           !is_species(&atoms->species[atoms->slots[slot] - 1], read.kind, label))
+    const bool apart = read.has_site && is_own_label(atoms, label);
+    const atom_kind key = apart ? (atom_kind){0} : read.kind;
+    size_t slot = first_slot(key, label);
+    while (atoms->slots[slot] && !is_species(&atoms->species[atoms->slots[slot] - 1], key, label))
         slot = (slot + 1) % SLOT_COUNT;
     if (!atoms->slots[slot]) {
-        TRY(add_species(atoms, read.kind, label, line, error));
+        TRY(add_species(atoms, key, label, line, error));
         atoms->slots[slot] = (uint16_t)atoms->species_count;
     }
     *number = (uint16_t)(atoms->slots[slot] - 1);
 
     atom_species *species = &atoms->species[*number];
-    if (read.site && !species->sites_differ) {
+    species->kind = read.kind;
+    species->is_apart = apart;
+    if (read.site && !apart && !species->sites_differ) {
         species->sites_differ = species->site && species->site != read.site;
         species->site = species->sites_differ ? 0 : read.site;
     }
@@ -209,6 +219,8 @@ debye_status structure_add_copy(structure *atoms, const structure *from, size_t 
     const atom_species species = from->species[from->species_of[atom]];
     const atom_detail detail = from->has_detail ? from->detail[atom] : (atom_detail){0};
     const double biso = from->has_biso ? from->biso[atom] : NAN;
+    atoms->own_labels = from->own_labels;
+    atoms->own_label_count = from->own_label_count;
     TRY(structure_add(atoms, span_of(species.name), position, species.first_line, error));
     return structure_describe_last(atoms, structure_occupancy(from, atom), biso,
                                    from->has_detail ? &detail : NULL, error);

@@ -25,6 +25,7 @@ typedef struct {
     size_t first_line; /* where the first of them stands in its file */
     size_t site;       /* the number after the symbol, if all that have one have the same */
     bool sites_differ;
+    bool is_apart; /* one of own_labels: its name is that label, though it has an element */
 } atom_species;
 
 /* Who an atom is, in files that say. Names are padded with NULs. Two atoms are of one residue when
@@ -66,6 +67,10 @@ typedef struct {
     bool is_crystal;        /* the atoms are one cell of a crystal, and no sample as they stand */
     const motion *symmetry; /* of a crystal, on fractional coordinates; in `memory` */
     size_t symmetry_count;
+
+    /* Labels such as "C1" that are to be species of their own. Borrowed, and kept when cleared. */
+    const char *const *own_labels;
+    size_t own_label_count;
 
     double most_bytes; /* that the atoms may take, or 0 */
     pool memory;

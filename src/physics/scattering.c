@@ -190,23 +190,47 @@ static sum_complex own_factor(const scatterer *found, double q) {
     return (sum_complex){f.re + constant.re, f.im + constant.im};
 }
 
-sum_complex scatterer_factor(const scatterer *found, double q) {
+scatterer scatterer_of_layer(void) {
+    return (scatterer){.form = FORM_CONSTANT, .is_layer = true, .biso = NAN, .occupancy = 1};
+}
+
+double scatterer_hydrogens(const scatterer *found, double q) {
+    static const double bond = 1; /* in angstrom */
+    return found->hydrogens * gsl_sf_bessel_j0(q * bond);
+}
+
+/* The mean of f over a substitution, and its variance. */
+static sum_complex mixed_factor(const scatterer *found, double q, double *variance) {
     const sum_complex own = own_factor(found, q);
+    *variance = 0;
     if (!found->substitute)
         return own;
     const sum_complex other = own_factor(found->substitute, q);
-    const double x = found->fraction;
+    const double x = found->fraction, re = other.re - own.re, im = other.im - own.im;
+    *variance = x * (1 - x) * (re * re + im * im);
     return (sum_complex){(1 - x) * own.re + x * other.re, (1 - x) * own.im + x * other.im};
 }
 
-static double own_square(const scatterer *found, double q) {
-    const sum_complex f = own_factor(found, q);
-    return f.re * f.re + f.im * f.im;
+static sum_complex group_factor(const scatterer *found, double q, double *variance) {
+    const sum_complex own = mixed_factor(found, q, variance);
+    if (!found->hydrogen)
+        return own;
+    double each = 0;
+    const sum_complex hydrogen = mixed_factor(found->hydrogen, q, &each);
+    const double times = scatterer_hydrogens(found, q);
+    *variance += found->hydrogens * each;
+    return (sum_complex){own.re + times * hydrogen.re, own.im + times * hydrogen.im};
+}
+
+sum_complex scatterer_factor(const scatterer *found, double q) {
+    double variance = 0;
+    return group_factor(found, q, &variance);
 }
 
 double scatterer_self(const scatterer *found, double q) {
-    const double own = own_square(found, q), x = found->fraction;
-    return found->substitute ? (1 - x) * own + x * own_square(found->substitute, q) : own;
+    double variance = 0;
+    const sum_complex f = group_factor(found, q, &variance);
+    return f.re * f.re + f.im * f.im + variance;
 }
 
 static double own_extent(const scatterer *found) {
@@ -214,7 +238,7 @@ static double own_extent(const scatterer *found) {
     static const double electron_cloud = 10;
     if (found->form == FORM_CURVE) /* the most that its rows can resolve */
         return M_PI / 2 * (double)(found->rows - 1) / (found->q[found->rows - 1] - found->q[0]);
-    return found->xray ? electron_cloud : found->radius;
+    return found->xray || found->volume > 0 || found->is_layer ? electron_cloud : found->radius;
 }
 
 double scatterer_extent(const scatterer *found) {

@@ -37,6 +37,12 @@ typedef struct scatterer {
     const struct scatterer *substitute; /* stands, at random, for `fraction` of the atoms */
     double fraction;
 
+    /* In a solvent, whose own part physics/solvent.h adds. */
+    const struct scatterer *hydrogen; /* of which there are `hydrogens` round the atom, or NULL */
+    double hydrogens;
+    double volume; /* that the atom displaces without them */
+    bool is_layer; /* no atom, but the layer: its occupancy is an area, which multiplies f */
+
     /* These two are for the caller to apply. */
     double biso;      /* over any other B; NAN when the species has none */
     double occupancy; /* multiplies the file's */
@@ -46,6 +52,11 @@ typedef struct scatterer {
    and the line of the species' first atom. */
 debye_status scatterer_find(radiation kind, const atom_species *species, const char *source,
                             const listener *caller, scatterer *found, debye_error *error);
+
+scatterer scatterer_of_layer(void);
+
+/* What multiplies the f of a hydrogen, for those of a group at all the places that they may be. */
+double scatterer_hydrogens(const scatterer *found, double q);
 
 /* The mean of f over a substitution: what a pair scatters with. */
 sum_complex scatterer_factor(const scatterer *found, double q);

@@ -28,6 +28,7 @@ struct species_book {
     radiation kind;
     size_t entry_count;
     species_entry *entries;
+    const char **names;
     size_t known_count, known_capacity;
     known_label *known;
     scatterer unit;
@@ -66,22 +67,34 @@ debye_status species_open(const setting_values *settings, pool *memory, const li
     const setting_value *list = &settings->of[SPECIES];
     species_book *made = POOL_ARRAY(memory, species_book, 1);
     species_entry *entries = POOL_ARRAY(memory, species_entry, list->count);
-    if (!made || !entries)
+    const char **names = POOL_ARRAY(memory, const char *, list->count);
+    if (!made || !entries || !names)
         return OUT_OF_MEMORY(error);
     *made = (species_book){.of = settings->of,
                            .memory = memory,
                            .caller = caller,
                            .kind = (radiation)settings->of[RADIATION].choice,
                            .entry_count = list->count,
-                           .entries = entries};
+                           .entries = entries,
+                           .names = names};
     TRY(scatterer_find(RADIATION_UNIT, NULL, "", caller, &made->unit, error));
     TRY(take_beam(made, error));
     for (size_t i = 0; i < list->count; i++) {
         entries[i].of = list->entries[i].of;
+        names[i] = entries[i].of[SPECIES_NAME].text;
         TRY(own_species_make(settings, i, memory, caller, &entries[i].own, error));
     }
     *book = made;
     return DEBYE_OK;
+}
+
+radiation species_radiation(const species_book *book) {
+    return book->kind;
+}
+
+const char *const *species_names(const species_book *book, size_t *count) {
+    *count = book->entry_count;
+    return book->names;
 }
 
 /* How closely the name of an entry fits a species, from 0 for not at all. */

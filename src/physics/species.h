@@ -15,6 +15,11 @@ typedef struct species_book species_book;
 debye_status species_open(const setting_values *settings, pool *memory, const listener *caller,
                           species_book **book, debye_error *error);
 
+radiation species_radiation(const species_book *book);
+
+/* The names of the entries, for a structure's own_labels. Any thread may ask for them. */
+const char *const *species_names(const species_book *book, size_t *count);
+
 /* Fills found[atoms->species_count]. The scatterers last as long as the book, and a label gets the
    same pointer, and its warnings once, however many frames have it. Labels that need no telling
    apart (f = 1 and no entry) share one pointer. `source` names the atoms in messages. */

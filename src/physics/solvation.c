@@ -1,0 +1,299 @@
+/* Makes the structure that is summed for a solute, and the scatterer of each of its groups. */
+#include "physics/solvation.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "model/solute.h"
+#include "model/surface.h"
+
+enum { HYDROGEN = 1, MOST_ADDED = 3, VARIANTS = 2 * (MOST_ADDED + 1) };
+
+struct solvated_kind {
+    char name[LABEL_SIZE];
+    const scatterer *dry; /* NULL for the layer */
+    const scatterer *wet;
+};
+
+typedef struct {
+    solvation *run;
+    const structure *atoms;
+    const char *source;
+    const listener *caller; /* hears nothing after the first frame of a file */
+    pool *memory;
+    structure *wet;
+    const scatterer **found;
+    const scatterer **dry; /* [atoms->species_count] */
+    solute_hydrogens hydrogens;
+} wetting;
+
+static debye_status check_whole(const wetting *self, debye_error *error) {
+    enum { CONTACTS_BY_CHANCE = 4 };
+    solute_cuts cuts;
+    TRY(solute_find_cuts(self->atoms, &cuts, error));
+    if (cuts.bonds)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s: the box has split the solute: its atoms %zu and %zu are bonded through a "
+                    "face; set structure.unwrap = true",
+                    self->source, cuts.atom[0] + 1, cuts.atom[1] + 1);
+    if (cuts.contacts > CONTACTS_BY_CHANCE)
+        tell(self->caller, DEBYE_WARNING,
+             "%s: the solute has %zu contacts through the faces of its box; if the box has parted "
+             "its chains, set structure.unwrap = true",
+             self->source, cuts.contacts);
+    return DEBYE_OK;
+}
+
+static const scatterer *kept(solvation *run, scatterer made) {
+    scatterer *room = POOL_ARRAY(run->memory, scatterer, 1);
+    if (room)
+        *room = made;
+    return room;
+}
+
+static scatterer hydrogen_isotope(int mass) {
+    const listener nobody = {0};
+    scatterer found;
+    (void)scatterer_find(RADIATION_NEUTRON, &(atom_species){.kind = {HYDROGEN, mass, 0, false}}, "",
+                         &nobody, &found, NULL);
+    return found;
+}
+
+/* A labile hydrogen is the solvent's, whatever the file or `species` say of the others. */
+static debye_status find_labile(solvation *run, debye_error *error) {
+    if (run->labile || species_radiation(run->book) != RADIATION_NEUTRON)
+        return DEBYE_OK;
+    bool is_known = false;
+    scatterer mixed = hydrogen_isotope(0);
+    mixed.substitute = kept(run, hydrogen_isotope(2));
+    mixed.fraction = run->water->exchanged;
+    mixed.volume = solvent_volume(HYDROGEN, &is_known);
+    run->labile = mixed.substitute ? kept(run, mixed) : NULL;
+    return run->labile ? DEBYE_OK : OUT_OF_MEMORY(error);
+}
+
+static debye_status find_bound(const wetting *self, debye_error *error) {
+    solvation *run = self->run;
+    if (run->bound || !self->hydrogens.added)
+        return DEBYE_OK;
+    atom_species hydrogen = {.name = "H", .kind = {.z = HYDROGEN}};
+    const scatterer *dry = NULL;
+    TRY(species_find(run->book, &(structure){.species_count = 1, .species = &hydrogen},
+                     self->source, &dry, error));
+    bool is_known = false;
+    scatterer made = *dry;
+    made.volume = solvent_volume(HYDROGEN, &is_known);
+    run->bound = kept(run, made);
+    return run->bound ? DEBYE_OK : OUT_OF_MEMORY(error);
+}
+
+/* The f of a sphere is a contrast already, and so must that of a bead be. */
+static bool displaces(const atom_species *species, const scatterer *dry) {
+    return species->kind.z && dry->form != FORM_SPHERE;
+}
+
+static scatterer group_of(const wetting *self, int species, atom_hydrogens own) {
+    const solvation *run = self->run;
+    const atom_species *element = &self->atoms->species[species];
+    scatterer made = *self->dry[species];
+    if (!displaces(element, &made)) {
+        tell(run->caller, DEBYE_WARNING,
+             "%s: '%s' is no atom, so it displaces no solvent and has no layer; its f must be its "
+             "contrast",
+             self->source, element->name);
+        return made;
+    }
+    if (own.labile && !own.added) {
+        made = *run->labile;
+        made.biso = self->dry[species]->biso;
+        made.occupancy = self->dry[species]->occupancy;
+    }
+    bool is_known = false;
+    made.volume = solvent_volume(element->kind.z, &is_known);
+    if (!is_known)
+        tell(run->caller, DEBYE_NOTE, "no displaced volume is tabulated for %s; %g A^3 is used",
+             element->name, made.volume);
+    if (own.added) {
+        made.hydrogen = own.labile ? run->labile : run->bound;
+        made.hydrogens = own.added * made.hydrogen->occupancy;
+    }
+    return made;
+}
+
+/* Adds a species to the wet structure: a group, or the layer for a species of -1. */
+static debye_status add_species(const wetting *self, int species, atom_hydrogens own,
+                                debye_error *error) {
+    solvation *run = self->run;
+    if (self->wet->species_count == MOST_SPECIES)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s: there are too many labels for a solute",
+                    self->source);
+    atom_species *added = &self->wet->species[self->wet->species_count];
+    struct solvated_kind kind = {.name = "layer"};
+    if (species >= 0) {
+        *added = self->atoms->species[species];
+        kind.dry = self->dry[species];
+        const char *more = own.added ? "H" : own.labile ? "(labile)" : "";
+        (void)snprintf(kind.name, LABEL_SIZE, "%.20s%s%.0d", added->name, more,
+                       own.added > 1 ? own.added : 0);
+    }
+    memcpy(added->name, kind.name, LABEL_SIZE);
+    added->count = 0;
+    size_t at = 0;
+    while (at < run->kind_count &&
+           (run->kinds[at].dry != kind.dry || strcmp(run->kinds[at].name, kind.name) != 0))
+        at++;
+    if (at == run->kind_count) {
+        kind.wet = kept(run, species >= 0 ? group_of(self, species, own) : scatterer_of_layer());
+        if (!kind.wet || !POOL_GROW(run->memory, run->kinds, run->kind_count, run->kind_capacity))
+            return OUT_OF_MEMORY(error);
+        run->kinds[run->kind_count++] = kind;
+    }
+    self->found[self->wet->species_count++] = run->kinds[at].wet;
+    return DEBYE_OK;
+}
+
+/* There is room for one point of the layer with each atom. */
+static debye_status copy_atoms(const wetting *self, debye_error *error) {
+    const structure *atoms = self->atoms;
+    const size_t count = atoms->count, room = self->run->has_layer ? 2 * count : count;
+    structure *wet = self->wet;
+    *wet =
+        (structure){.count = count,
+                    .xyz = POOL_ARRAY(self->memory, double, 3 * room),
+                    .species_of = POOL_ARRAY(self->memory, uint16_t, room),
+                    .species = POOL_ARRAY(self->memory, atom_species,
+                                          (size_t)atoms->species_count * VARIANTS + 1),
+                    .has_occupancy = atoms->has_occupancy || self->run->has_layer,
+                    .has_biso = atoms->has_biso,
+                    .has_detail = atoms->has_detail,
+                    .occupancy = POOL_ARRAY(self->memory, double, room),
+                    .biso = POOL_ARRAY(self->memory, double, room),
+                    .detail = POOL_ARRAY(self->memory, atom_detail, atoms->has_detail ? room : 0)};
+    int *numbers = POOL_ARRAY(self->memory, int, (size_t)atoms->species_count *VARIANTS);
+    if (!wet->xyz || !wet->species_of || !wet->species || !wet->occupancy || !wet->biso ||
+        !wet->detail || !numbers)
+        return OUT_OF_MEMORY(error);
+    memcpy(wet->xyz, atoms->xyz, 3 * count * sizeof *wet->xyz);
+    if (atoms->has_detail)
+        memcpy(wet->detail, atoms->detail, count * sizeof *wet->detail);
+    for (size_t i = 0; i < count; i++) {
+        atom_hydrogens own = self->hydrogens.of[i];
+        own.labile &= self->run->labile != NULL;
+        int *number = &numbers[atoms->species_of[i] * VARIANTS + 2 * own.added + own.labile];
+        if (*number == 0) {
+            TRY(add_species(self, atoms->species_of[i], own, error));
+            *number = wet->species_count;
+        }
+        wet->species_of[i] = (uint16_t)(*number - 1);
+        wet->species[*number - 1].count++;
+        wet->occupancy[i] = structure_occupancy(atoms, i);
+        wet->biso[i] = atoms->has_biso ? atoms->biso[i] : NAN;
+    }
+    return DEBYE_OK;
+}
+
+/* Hydrogens have no part in the surface, so that it is the same with and without them. */
+static bool bears_surface(const wetting *self, size_t atom) {
+    return self->found[self->wet->species_of[atom]]->volume > 0 &&
+           self->atoms->species[self->atoms->species_of[atom]].kind.z != HYDROGEN &&
+           structure_occupancy(self->atoms, atom) > 0;
+}
+
+static debye_status add_layer(const wetting *self, double *area, debye_error *error) {
+    structure *wet = self->wet;
+    const size_t atoms = self->atoms->count;
+    double *bearers = &wet->xyz[3 * atoms];
+    size_t count = 0;
+    for (size_t i = 0; i < atoms; i++)
+        if (bears_surface(self, i))
+            memcpy(&bearers[3 * count++], &wet->xyz[3 * i], 3 * sizeof *bearers);
+    surface_patch *patch = POOL_ARRAY(self->memory, surface_patch, count);
+    if (!patch)
+        return OUT_OF_MEMORY(error);
+    if (count == 0)
+        return DEBYE_OK;
+    TRY(surface_find(count, bearers, LAYER_DISTANCE, self->run->threads, patch, error));
+    const int layer = wet->species_count;
+    TRY(add_species(self, -1, (atom_hydrogens){0}, error));
+    for (size_t i = 0; i < atoms; i++) {
+        if (!bears_surface(self, i) || patch++->area == 0)
+            continue;
+        memcpy(&wet->xyz[3 * wet->count], patch[-1].centre, sizeof patch->centre);
+        wet->species_of[wet->count] = (uint16_t)layer;
+        wet->biso[wet->count] = wet->biso[i];
+        wet->occupancy[wet->count] =
+            patch[-1].area * wet->occupancy[i] * self->found[wet->species_of[i]]->occupancy;
+        *area += wet->occupancy[wet->count++];
+        wet->species[layer].count++;
+    }
+    return DEBYE_OK;
+}
+
+static void tell_of_solute(const wetting *self, const char *unknown, double area) {
+    const solute_hydrogens *hydrogens = &self->hydrogens;
+    text_buffer layer = {0};
+    if (area > 0)
+        text_add(&layer, "; the layer covers %.0f A^2", area);
+    tell(self->caller, DEBYE_NOTE, "%s: in solvent, with %zu hydrogens given and %zu added%s",
+         self->source, hydrogens->given, hydrogens->added, text_string(&layer));
+    text_release(&layer);
+    if (!self->atoms->has_detail)
+        tell(self->caller, DEBYE_NOTE,
+             "%s has no residues, so no hydrogen is added and no water is left out", self->source);
+    if (*unknown)
+        tell(self->caller, DEBYE_WARNING,
+             "%s: residues that are not known are kept, with no hydrogens added:%s; "
+             "structure.exclude_residues leaves out those that belong to the solvent",
+             self->source, unknown);
+    if (hydrogens->known_atoms < 3 * hydrogens->known_residues)
+        tell(self->caller, DEBYE_WARNING,
+             "%s: %zu residues have only %zu atoms, and solvent needs them all; for a trace or "
+             "beads, give their contrast in species",
+             self->source, hydrogens->known_residues, hydrogens->known_atoms);
+}
+
+static debye_status wet_atoms(wetting *self, text_buffer *unknown, debye_error *error) {
+    const structure *atoms = self->atoms;
+    self->dry = POOL_ARRAY(self->memory, const scatterer *, (size_t)atoms->species_count);
+    if (!self->dry)
+        return OUT_OF_MEMORY(error);
+    TRY(species_find(self->run->book, atoms, self->source, self->dry, error));
+    bool any = false;
+    for (int i = 0; i < atoms->species_count; i++)
+        any |= displaces(&atoms->species[i], self->dry[i]);
+    if (!any)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s: solvent is set, and there is no atom of an element to displace it; remove "
+                    "it, and give each species its contrast",
+                    self->source);
+    TRY(check_whole(self, error));
+    TRY(solute_find_hydrogens(atoms, self->memory, &self->hydrogens, unknown, error));
+    TRY(find_labile(self->run, error));
+    TRY(find_bound(self, error));
+    TRY(copy_atoms(self, error));
+    double area = 0;
+    if (self->run->has_layer)
+        TRY(add_layer(self, &area, error));
+    tell_of_solute(self, text_string(unknown), area);
+    return DEBYE_OK;
+}
+
+debye_status solvation_apply(solvation *self, const structure *atoms, const char *source,
+                             pool *memory, structure *wet, const scatterer **found,
+                             debye_error *error) {
+    const listener nobody = {0};
+    const bool told = strncmp(self->told, source, sizeof self->told - 1) == 0;
+    (void)snprintf(self->told, sizeof self->told, "%s", source);
+    wetting frame = {.run = self,
+                     .atoms = atoms,
+                     .source = source,
+                     .caller = told ? &nobody : self->caller,
+                     .memory = memory,
+                     .wet = wet,
+                     .found = found};
+    text_buffer unknown = {0};
+    const debye_status status = wet_atoms(&frame, &unknown, error);
+    text_release(&unknown);
+    return status;
+}

@@ -1,0 +1,162 @@
+/* Solutes in water, through debye.h. */
+#include "reading.h"
+
+#define HELIX SOURCE_DIR "/examples/helix.pdb"
+
+/* Of 16 alanines, C48 H82 N16 O17: 18 of the hydrogens are on nitrogen. */
+enum { CARBONS = 48, HYDROGENS = 82, LABILE = 18, NITROGENS = 16, OXYGENS = 17 };
+static const double volume = 16.44 * CARBONS + 5.15 * HYDROGENS + 2.49 * NITROGENS + 9.13 * OXYGENS;
+
+static void use_solute(const char *text, const char *settings) {
+    use_input(text, "radiation=xray solvent=true compute.tolerance=1e-7");
+    use_settings(settings);
+}
+
+static double forward_amplitude(const char *text, const char *settings) {
+    use_solute(text, settings);
+    return sqrt(run_column(1)[0]);
+}
+
+static const char *with_more(const char *atoms) {
+    text_buffer all = {0};
+    text_add(&all, "%sEND\n", atoms);
+    const char *text = replaced(file_text(HELIX), "END\n", text_string(&all));
+    text_release(&all);
+    return text;
+}
+
+/* The tables' f(0) are within 0.1 % of Z. */
+TEST(the_forward_amplitude_is_the_electrons_less_those_of_the_water_displaced) {
+    const double electrons = 6 * CARBONS + HYDROGENS + 7 * NITROGENS + 8 * OXYGENS;
+    assert_near(forward_amplitude(file_text(HELIX), ""), electrons - 0.334 * volume, 0.3);
+    assert_contains(notes(), "0 hydrogens given and 82 added");
+    assert_near(forward_amplitude(file_text(HELIX), "solvent={density=0.3;c1=1.05}"),
+                electrons - 0.3 * volume * pow(1.05, 3), 0.3);
+}
+
+/* Sears (1992), in fm. The sum of the isotopes' variances is what random exchange adds. */
+TEST(neutrons_see_heavy_water_and_the_hydrogens_that_exchange_with_it) {
+    const double h = -3.739, d = 6.671, o = 5.803, share = 0.8 * 0.9;
+    const double water = 0.0334 * (o + 2 * (0.2 * h + 0.8 * d));
+    for (int deuterated = 0; deuterated < 2; deuterated++) {
+        const double amplitude = 6.646 * CARBONS + 9.36 * NITROGENS + o * OXYGENS +
+                                 (HYDROGENS - LABILE) * (deuterated ? d : h) +
+                                 LABILE * (h + share * (d - h)) - water * volume;
+        use_solute(file_text(HELIX), "radiation=neutron solvent.d2o=0.8");
+        use_settings(deuterated ? "species.H.as=D" : "");
+        assert_near(run_column(1)[0],
+                    amplitude * amplitude + LABILE * share * (1 - share) * pow(d - h, 2), 1);
+    }
+}
+
+/* One atom has the whole sphere for its layer, centred on itself. */
+TEST(a_lone_atom_has_the_form_factor_of_the_manual) {
+    use_solute("C 0 0 0\n", "solvent={c1=1.03;c2=-1.5} species.C.f=6");
+    for (int q = 0; q < 2; q++) {
+        const double spread = pow(16.44, 2.0 / 3) / (16 * M_PI) + 1.8 * (1.03 * 1.03 - 1);
+        const double f = 6 - 0.334 * 16.44 * pow(1.03, 3) * exp(-spread * q * q) -
+                         0.334 * 1.5 * 0.06 * 4 * M_PI * 3.9 * 3.9 * exp(-2.0 * q * q);
+        assert_near(run_column(1)[q], f * f, 1e-6);
+    }
+}
+
+static const char glycine[] =
+    "ATOM      1  N   GLY A   1       0.000   0.000   0.000  1.00  0.00           N\n"
+    "ATOM      2  CA  GLY A   1       1.460   0.000   0.000  1.00  0.00           C\n"
+    "ATOM      3  H1  GLY A   1      -0.330   0.940   0.000  1.00  0.00           H\n"
+    "ATOM      4  H2  GLY A   1      -0.330  -0.470   0.820  1.00  0.00           H\n"
+    "ATOM      5  H3  GLY A   1      -0.330  -0.470  -0.820  1.00  0.00           H\n"
+    "ATOM      6  HA2 GLY A   1       1.820   0.510   0.890  1.00  0.00           H\n"
+    "ATOM      7  HA3 GLY A   1       1.820   0.510  -0.890  1.00  0.00           H\n"
+    "ATOM      8  C   GLY A   1       1.970  -1.430   0.000  1.00  0.00           C\n";
+
+TEST(all_hydrogens_the_polar_ones_and_none_give_the_same_forward_scattering) {
+    static const char neutrons[] = "radiation=neutron solvent={d2o=1;c2=1}";
+    const double all = forward_amplitude(glycine, neutrons);
+    assert_contains(notes(), "5 hydrogens given and 0 added");
+    const char *polar =
+        replaced(replaced(glycine, "ATOM      6", "REMARK"), "ATOM      7", "REMARK");
+    assert_near(forward_amplitude(polar, neutrons), all, 1e-5);
+    assert_contains(notes(), "3 hydrogens given and 2 added");
+    use_settings("structure.exclude=H");
+    assert_near(sqrt(run_column(1)[0]), all, 1e-5);
+}
+
+TEST(given_hydrogens_stay_where_they_are) {
+    const double vacuum = intensity_at_one(glycine, "radiation=xray compute.tolerance=1e-7");
+    use_solute(glycine, "solvent.density=0");
+    assert_near(run_column(1)[1], vacuum, 1e-6 * vacuum);
+}
+
+TEST(waters_are_left_out_and_unknown_residues_are_kept_and_listed) {
+    const double bare = forward_amplitude(file_text(HELIX), "");
+    const char *more = with_more(
+        "HETATM   82  O   HOH A 101      30.000   0.000   0.000  1.00  0.00           O\n"
+        "HETATM   83 ZN    ZN A 102      20.000   0.000   0.000  1.00  0.00          ZN\n");
+    assert_near(forward_amplitude(more, "") - bare, 30 - 0.334 * 9.85, 0.1);
+    assert_contains(notes(), "1 left out as water");
+    assert_contains(warnings(), "with no hydrogens added: ZN;");
+}
+
+TEST(rg_and_i0_are_those_of_the_pattern) {
+    static const char *const cases[] = {"solvent.c2=2", "solvent.c1=1.04 thermal.biso=30",
+                                        "expansion=0.02 radiation=neutron solvent={d2o=1;c2=1}"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        use_solute(file_text(HELIX), "q.values=[0,0.002] compute.method=reference");
+        use_settings(cases[i]);
+        const double *intensity = run_column(1);
+        const double rg = sqrt(3 * log(intensity[0] / intensity[1])) / 0.002;
+        assert_near(json_number(debye_report(job), "i0") / intensity[0], 1, 1e-9);
+        assert_near(json_number(debye_report(job), "rg"), rg, 1e-3);
+        assert_contains(notes(), "Rg = ");
+    }
+}
+
+TEST(a_solute_that_its_box_has_split_is_refused_until_it_is_joined) {
+    const char *whole = replaced(glycine, "ATOM      1",
+                                 "CRYST1   30.000   30.000   30.000  90.00  90.00  90.00 P 1\n"
+                                 "ATOM      1");
+    use_solute(whole, "");
+    const double wanted = run_column(1)[1];
+    use_solute(replaced(whole, " -1.430", " 28.570"), "");
+    assert_refused(debye_run(job, &failure), "the box has split the solute");
+    use_settings("structure.unwrap=true");
+    assert_near(run_column(1)[1], wanted, 1e-6 * wanted);
+}
+
+TEST(a_group_turns_the_solvent_on_and_false_turns_it_off) {
+    write_file("run.cfg", "solvent = {};");
+    use_input("C 0 0 0\n", "radiation=xray");
+    assert_ok(debye_read_run_file(job, "run.cfg", &failure));
+    assert_contains(printed_table(), "# solvent = true\n# solvent.density = 0.334\n");
+    use_settings("solvent=false");
+    assert_near(run_column(1)[0], 36, 0.1);
+    assert_null(strstr(printed_table(), "solvent.c1"));
+}
+
+TEST(what_a_solvent_has_no_meaning_for_is_refused) {
+    static const char *const cases[][3] = {
+        {"C 0 0 0\n", "solvent=true", "no contrast under radiation"},
+        {"C 0 0 0\n", "radiation=xray solvent.d2o=0.5", "solvent.d2o is for neutrons"},
+        {"C 0 0 0\n", "radiation=xray solvent=true output.pdf=g.dat", "with solvent"},
+        {"C 0 0 0\n", "radiation=xray solvent=true periodic=crystalline", "with solvent"},
+        {"0 0 0\n", "radiation=xray solvent=true", "no atom of an element"},
+    };
+    assert_all_refused(cases, COUNT_OF(cases));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(the_forward_amplitude_is_the_electrons_less_those_of_the_water_displaced),
+        CASE(neutrons_see_heavy_water_and_the_hydrogens_that_exchange_with_it),
+        CASE(a_lone_atom_has_the_form_factor_of_the_manual),
+        CASE(all_hydrogens_the_polar_ones_and_none_give_the_same_forward_scattering),
+        CASE(given_hydrogens_stay_where_they_are),
+        CASE(waters_are_left_out_and_unknown_residues_are_kept_and_listed),
+        CASE(rg_and_i0_are_those_of_the_pattern),
+        CASE(a_solute_that_its_box_has_split_is_refused_until_it_is_joined),
+        CASE(a_group_turns_the_solvent_on_and_false_turns_it_off),
+        CASE(what_a_solvent_has_no_meaning_for_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -17,6 +17,7 @@ from pathlib import Path
 from statistics import median
 
 import timing as t
+from particles import particles
 from reading import write_files
 from timing import Bench, Row, print_table
 
@@ -248,7 +249,18 @@ def winners(bench: Bench, options: argparse.Namespace) -> None:
 
 SECTIONS: dict[str, Section] = {
     section.__name__: section
-    for section in (direct, histogram, scaling, fourier, planner, reading, peers, sizes, winners)
+    for section in (
+        direct,
+        histogram,
+        scaling,
+        fourier,
+        planner,
+        particles,
+        reading,
+        peers,
+        sizes,
+        winners,
+    )
 }
 
 

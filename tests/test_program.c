@@ -161,6 +161,9 @@ TEST(an_interrupted_run_ends_by_its_signal_and_leaves_the_old_result) {
 
 TEST(every_run_file_in_configs_runs_without_a_warning) {
     shell("cp -r \"$SOURCE/configs\" \"$SOURCE/examples\" . && for file in configs/*.cfg; do "
+#if !HAS_GEMMI
+          "grep -q '[.]cif' $file && continue; "
+#endif
           "debye --quiet -c $file || exit; done",
           0);
     assert_string_equal(err, "");

@@ -106,6 +106,28 @@ TEST(particles_too_small_to_hold_an_atom_count_in_the_mean) {
                 (size_distribution){.mean = 4.2, .sd = 0.8});
 }
 
+/* Rock salt with f = 1 and -1. Its I(0) is the square of the excess of one ion, and the ions at
+   sqrt(n) half edges from the centre are all of the sign of (-1)^n. */
+TEST(the_steps_of_a_crystal_whose_scattering_cancels_are_not_merged) {
+    enum { REACH = 22, SIDE = 2 * REACH + 1 };
+    double shell[3 * REACH * REACH + 1] = {0}, excess = 0, wanted = 0;
+    for (int n = 0; n < SIDE * SIDE * SIDE; n++) {
+        const int x = n % SIDE - REACH, y = n / SIDE % SIDE - REACH, z = n / SIDE / SIDE - REACH;
+        shell[x * x + y * y + z * z]++;
+    }
+    const double variance = log1p(pow(4.0 / 55, 2)), median = log(55) - variance / 2;
+    for (int n = 0; n <= REACH * REACH; n++) {
+        const double grown = excess + (n % 2 ? -shell[n] : shell[n]);
+        wanted += (grown * grown - excess * excess) *
+                  erfc((log(4.08 * sqrt(n)) - median) / sqrt(2 * variance)) / 2;
+        excess = grown;
+    }
+    use_input(replaced(gold, "Au\n1\nDirect\n", "Na Cl\n1 1\nDirect\n0.5 0.5 0.5\n"),
+              "species.Cl.f=-1 particle.shape=sphere particle.sizes.mean=55 particle.sizes.sd=4");
+    assert_near(run_column(1)[0], wanted, 2.5e-3 * wanted);
+    assert_string_equal(warnings(), "");
+}
+
 TEST(every_curve_of_a_distribution_is_the_same_from_listed_atoms) {
     static const char *const curves[] = {"intensity", "structure_factor", "pdf", "distances"};
     double first[COUNT_OF(curves)][13];
@@ -226,6 +248,7 @@ int main(void) {
         CASE(a_wide_distribution_reaches_as_far_as_its_forward_peak_needs),
         CASE(weights_by_volume_are_those_by_number_times_the_cube_of_the_diameter),
         CASE(particles_too_small_to_hold_an_atom_count_in_the_mean),
+        CASE(the_steps_of_a_crystal_whose_scattering_cancels_are_not_merged),
         CASE(every_curve_of_a_distribution_is_the_same_from_listed_atoms),
         CASE(a_family_gives_another_mean_and_width_with_no_new_counting),
         CASE(one_diameter_passes_through_each_particle_and_rises_between_them),

@@ -90,7 +90,7 @@ static histogram_device cpu_device(const hardware *machine) {
         .count_seconds = kernels->count_seconds,
         .measure_seconds = kernels->measure_seconds,
         .moment_seconds = kernels->measure_seconds / 12,
-        .reject_seconds = kernels->count_seconds / 2,
+        .reject_seconds = kernels->count_seconds,
         .reject_sides = 0.72,
         .window_seconds = 2e-9,
     };

@@ -15,7 +15,9 @@ check() {
 
 for tool in memcheck racecheck initcheck synccheck; do
     check "$tool" ./test_paths gpu
+    check "$tool" ./test_periodic gpu 'every_path*'
 done
 check racecheck ./test_engines gpu 'tetrahedron*'
 check memcheck ./test_engines gpu 'every_size*'
+check memcheck ./test_distances gpu 'shells*'
 check memcheck ./test_units gpu 'atoms_past*'

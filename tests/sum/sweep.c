@@ -1,10 +1,11 @@
 /* The tolerance sweep: shape x axis x species x tolerance x engine, against exact lattice counts or
    a sum in double by another engine. It fails when an error is above its tolerance or its estimate.
 
-       sweep cpu|gpu ATOMS [SEED [EVERY [METHOD]]]
+       sweep cpu|gpu ATOMS [SEED [EVERY [METHOD [FIRST]]]]
 
-   runs every EVERY-th system and prints, for each engine and tolerance, the median and the worst of
-   error / tolerance: the worst says whether the promise is kept, the median what caution costs. */
+   runs every EVERY-th system, from shape number FIRST on, and prints, for each engine and
+   tolerance, the median and the worst of error / tolerance: the worst says whether the promise is
+   kept, the median what caution costs. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,16 @@ static const system_recipe mixtures[] = {
     {.species = 3, .contrast = true},
     {.dopant = 0.01},
     {.species = 1, .channels = 2, .contrast = true},
+};
+
+/* After the shapes come periodic boxes. The cutoff is in sides of a cube of as many atoms. */
+static const system_recipe boxes[] = {
+    {.shape = "gold", .cutoff = 1},
+    {.shape = "commensurate", .cutoff = 0.5, .sharp = true},
+    {.shape = "triclinic", .cutoff = 1},
+    {.shape = "sheet", .cutoff = 0.7},
+    {.shape = "gold-thermal", .cutoff = 0.8},
+    {.shape = "liquid", .cutoff = 0.3, .sharp = true},
 };
 
 typedef struct {
@@ -73,19 +84,21 @@ static void try_engine(sweep *all, size_t index, size_t t, const model_system *s
     all->failed++;
     const system_recipe *recipe = &system->recipe;
     printf("FAILED %s: shape=%s atoms=%zu seed=%llu species=%d dopant=%g contrast=%d channels=%d "
-           "q_max=%g q_count=%zu uneven=%d tolerance=%g: error %g, estimated %g (%s)\n",
+           "q_max=%g q_count=%zu uneven=%d cutoff=%g sharp=%d tolerance=%g: error %g, estimated %g "
+           "(%s)\n",
            options.method, recipe->shape, recipe->atoms, (unsigned long long)recipe->seed,
            recipe->species, recipe->dopant, recipe->contrast, recipe->channels, recipe->q_max,
-           recipe->q_count, recipe->uneven, tolerances[t], found, result.error_estimate,
-           ran ? "wrong" : error.message);
+           recipe->q_count, recipe->uneven, recipe->cutoff, recipe->sharp, tolerances[t], found,
+           result.error_estimate, ran ? "wrong" : error.message);
 }
 
 static void try_system(sweep *all, const system_recipe *recipe) {
     model_system system = system_make(recipe);
     const double *truth = system_lattice_truth(&system);
-    const model_system counted = truth ? system_on_lattice(&system) : system;
+    const model_system counted = truth && !recipe->cutoff ? system_on_lattice(&system) : system;
     if (!truth)
-        truth = system_truth_by(&system, "direct", all->device, 1e-9);
+        truth =
+            system_truth_by(&system, recipe->cutoff ? "histogram" : "direct", all->device, 1e-9);
     for (size_t index = 0; engine_at(index); index++) {
         const engine *method = engine_at(index);
         if (method->device != all->device || !method->automatic ||
@@ -104,6 +117,16 @@ static void try_system(sweep *all, const system_recipe *recipe) {
 
 static int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The nth shape or box; it has no shape when there are no more. */
+static system_recipe geometry_of(size_t n) {
+    size_t shapes = 0;
+    while (shape_name(shapes))
+        shapes++;
+    if (n >= shapes && n - shapes < sizeof boxes / sizeof boxes[0])
+        return boxes[n - shapes];
+    return (system_recipe){.shape = shape_name(n)};
 }
 
 static void report(sweep *all) {
@@ -126,24 +149,28 @@ static void report(sweep *all) {
 
 int main(int argc, char **argv) {
     if (argc < 3) {
-        (void)fputs("usage: sweep cpu|gpu ATOMS [SEED [EVERY [METHOD]]]\n", stderr);
+        (void)fputs("usage: sweep cpu|gpu ATOMS [SEED [EVERY [METHOD|all [FIRST]]]]\n", stderr);
         return 2;
     }
     static sweep all;
     all.device = strcmp(argv[1], "gpu") == 0 ? SUM_DEVICE_GPU : SUM_DEVICE_CPU;
-    all.method = argc > 5 ? argv[5] : NULL;
+    all.method = argc > 5 && strcmp(argv[5], "all") != 0 ? argv[5] : NULL;
     if (all.device == SUM_DEVICE_GPU && !have_gpu())
         return SKIPPED;
     const uint64_t seed = argc > 3 ? strtoull(argv[3], NULL, 10) : 1;
     const uint64_t every = argc > 4 ? (uint64_t)fmax(strtod(argv[4], NULL), 1) : 1;
     enum { AXES = sizeof axes / sizeof axes[0], MIXTURES = sizeof mixtures / sizeof mixtures[0] };
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    for (uint64_t n = seed % every; shape_name(n / AXES / MIXTURES); n += every) {
+    const uint64_t first = argc > 6 ? strtoull(argv[6], NULL, 10) * AXES * MIXTURES : 0;
+    for (uint64_t n = first + seed % every; geometry_of(n / AXES / MIXTURES).shape; n += every) {
         system_recipe recipe = mixtures[n % MIXTURES];
         const system_recipe *axis = &axes[n / MIXTURES % AXES];
-        recipe.shape = shape_name(n / AXES / MIXTURES);
+        const system_recipe geometry = geometry_of(n / AXES / MIXTURES);
+        recipe.shape = geometry.shape;
         recipe.seed = 1000 * seed + n;
         recipe.atoms = (size_t)(strtod(argv[2], NULL) * (0.7 + 0.6 * scramble_real(recipe.seed)));
+        recipe.cutoff = geometry.cutoff * cbrt(17 * (double)recipe.atoms);
+        recipe.sharp = geometry.sharp;
         recipe.q_max = axis->q_max;
         recipe.q_count = axis->q_count;
         recipe.uneven = axis->uneven;

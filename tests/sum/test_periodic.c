@@ -193,6 +193,24 @@ static void a_drop_in_an_empty_box_is_a_particle_less_the_mean_density(void **st
     pool_release(&system.memory);
 }
 
+/* Small enough for a sanitizer: counted pairs with some in doubt and measured ones, or blocks in
+   float beside the central one. */
+static void every_path_is_taken_by_a_small_box(void **state) {
+    (void)state;
+    require_features(FEATURE_PERIODIC);
+    if (engine_is("reference"))
+        skip();
+    model_system system =
+        system_make(&(system_recipe){.shape = "gold",
+                                     .atoms = 4000,
+                                     .q_max = 5,
+                                     .q_count = 20,
+                                     .cutoff = (has_sharp_cutoff() ? 3 : 10) * 4.078,
+                                     .sharp = has_sharp_cutoff()});
+    expect_pattern(&system, system_lattice_truth(&system), 1e-2);
+    pool_release(&system.memory);
+}
+
 static void threads_change_no_digit(void **state) {
     (void)state;
     if (!engine_is("histogram"))
@@ -254,6 +272,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_excluded_pair_loses_its_nearest_image),
         cmocka_unit_test(counted_pairs_are_cut_off_exactly),
         cmocka_unit_test(a_drop_in_an_empty_box_is_a_particle_less_the_mean_density),
+        cmocka_unit_test(every_path_is_taken_by_a_small_box),
         cmocka_unit_test(threads_change_no_digit),
         cmocka_unit_test(validation_takes_a_subset_of_a_box),
         cmocka_unit_test(what_an_engine_lacks_is_refused_by_name),

@@ -70,8 +70,8 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 # These folders have no optional sources, so each is taken whole.
-file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/job/*.c src/model/*.c src/physics/*.c
-     src/settings/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/fit/*.c src/job/*.c src/model/*.c
+     src/physics/*.c src/settings/*.c)
 add_library(libdebye STATIC ${sources})
 set_source_files_properties(src/job/job.c PROPERTIES
   COMPILE_DEFINITIONS DEBYE_VERSION="${PROJECT_VERSION}")

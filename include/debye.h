@@ -141,7 +141,12 @@ typedef struct {
 } debye_table;
 
 /* The table of that name ("pdf" for output.pdf), or NULL when it was not asked for. Of several
-   frames or files it is the mean. */
+   frames or files it is the mean.
+
+   After a fit, "fit" has x, data, error and model. With output.frames = "each" that is the best,
+   and "screening" has the rows of output.fit, with the name as the numbers of its file and frame,
+   from 0, and the status as 0 (ok), 1 (unconverged) or 2 (failed). The parameters are in the
+   report. */
 const debye_table *debye_result(const debye_job *job, const char *name);
 
 /* With output.frames = "each": that table for each frame or file, from index 0 until NULL. It lasts
@@ -153,9 +158,9 @@ const debye_table *debye_frame_result(debye_job *job, const char *name, size_t i
 const char *debye_report(debye_job *job);
 
 /* After debye_run: writes the files that the output settings name, each whole or not at all.
-   `stream` takes an output named "-", and the intensity when no table or plot has a file; NULL
-   drops those. Where output.frames = "each" went on past a bad file, it writes and then gives
-   DEBYE_BAD_INPUT. */
+   `stream` takes an output named "-", and the fit or else the intensity when no table or plot has a
+   file; NULL drops those. Where output.frames = "each" went on past a bad file, it writes and then
+   gives DEBYE_BAD_INPUT. */
 debye_status debye_write(debye_job *job, FILE *stream, debye_error *error);
 
 #ifdef __cplusplus

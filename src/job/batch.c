@@ -57,13 +57,6 @@ static bool divides_by_box(const curve_request *request) {
     return request->periodic == PERIODIC_DISORDERED && request_needs(request, PASS_PATTERN);
 }
 
-static bool is_same_cell(const unit_cell *first, const unit_cell *second) {
-    for (int k = 0; k < 9; k++)
-        if (first->edge[k / 3][k % 3] != second->edge[k / 3][k % 3])
-            return false;
-    return true;
-}
-
 static debye_status make_box(const batch_work *work, const job_frame *frame, pool *memory,
                              double **box, debye_error *error) {
     const curve_model model = job_model(&work->job->outcome, frame);
@@ -78,7 +71,7 @@ static debye_status make_box(const batch_work *work, const job_frame *frame, poo
 static debye_status share_box(const batch_work *work, const job_frame *first, debye_error *error) {
     job_outcome *outcome = &work->job->outcome;
     if (!divides_by_box(&outcome->request) ||
-        (outcome->box && is_same_cell(&outcome->box_cell, &first->sample.cell)))
+        (outcome->box && cells_are_same(&outcome->box_cell, &first->sample.cell)))
         return DEBYE_OK;
     outcome->box_cell = (unit_cell){0};
     TRY(make_box(work, first, &outcome->grid.memory, &outcome->box, error));
@@ -93,7 +86,7 @@ static debye_status show_pass(const batch_work *work, job_frame *frame, const pa
     const curve_model model = job_model(outcome, frame);
     double *box = NULL;
     if (pass->kind == PASS_PATTERN && divides_by_box(model.request)) {
-        if (is_same_cell(&outcome->box_cell, &frame->sample.cell))
+        if (cells_are_same(&outcome->box_cell, &frame->sample.cell))
             box = outcome->box;
         else
             TRY(make_box(work, frame, &frame->memory, &box, error));
@@ -256,9 +249,9 @@ static bool may_mix(const batch_work *work) {
     bool alike = !outcome->parameters.water.is_there && !job_keeps_each(outcome);
     for (const job_frame *frame = work->frames; alike && frame < work->frames + work->count;
          frame++)
-        alike =
-            frame->status == DEBYE_OK && samples_are_alike(first, &frame->sample) &&
-            (!divides_by_box(&outcome->request) || is_same_cell(&first->cell, &frame->sample.cell));
+        alike = frame->status == DEBYE_OK && samples_are_alike(first, &frame->sample) &&
+                (!divides_by_box(&outcome->request) ||
+                 cells_are_same(&first->cell, &frame->sample.cell));
     return alike;
 }
 

@@ -1,13 +1,13 @@
 /* Chooses the panels of output.plot: one for each curve that was asked for. */
 #include "io/plot.h"
-#include "job/job.h"
+#include "job/fit.h"
 
 #define ANGSTROM "\xC3\x85"
 #define INVERSE "\xE2\x81\xBB\xC2\xB9"
 #define INVERSE_SQUARED "\xE2\x81\xBB\xC2\xB2"
 #define SQUARED "\xC2\xB2"
 
-enum { MOST_PANELS = CURVE_KINDS + 1 };
+enum { MOST_PANELS = CURVE_KINDS + 2 };
 
 static const char *intensity_label(const job_outcome *outcome) {
     static const char *const labels[][2] = {
@@ -50,14 +50,20 @@ void job_add_plot(const debye_job *job, text_buffer *out) {
     const char *r = "r (" ANGSTROM ")";
     plot_panel panels[MOST_PANELS] = {{0}}, *next = panels;
     pool memory = {0};
-    if (request->wants[CURVE_INTENSITY])
-        *next++ = (plot_panel){
-            .x_label = outcome->parameters.machine.two_theta ? "2\xCE\xB8 (\xC2\xB0)" : q,
-            .y_label = intensity_label(outcome),
-            .table = mean[CURVE_INTENSITY],
-            .is_intensity = true};
+    const char *shown = outcome->parameters.machine.two_theta ? "2\xCE\xB8 (\xC2\xB0)" : q;
+    const job_fit *fit = outcome->fit;
+    bool wants[CURVE_KINDS];
+    for (curve_kind which = 0; which < CURVE_KINDS; which++)
+        wants[which] = request->wants[which] && (!fit || fit->has_others);
+    if (fit)
+        *next++ = fit->curve == CURVE_PDF ? fit_panel(fit, r, "G(r)") : fit_panel(fit, shown, "I");
+    if (wants[CURVE_INTENSITY])
+        *next++ = (plot_panel){.x_label = shown,
+                               .y_label = intensity_label(outcome),
+                               .table = mean[CURVE_INTENSITY],
+                               .is_intensity = true};
     /* S, and then F, which has the partials that are weighted. */
-    for (size_t total = 1; request->wants[CURVE_STRUCTURE_FACTOR] && total <= 2; total++) {
+    for (size_t total = 1; wants[CURVE_STRUCTURE_FACTOR] && total <= 2; total++) {
         const bool has_partials = (request->partials == PARTIALS_WEIGHTED) == (total == 2);
         const char *f = per_nm ? "F(q) (nm" INVERSE ")" : "F(q) (" ANGSTROM INVERSE ")";
         *next = (plot_panel){
@@ -66,11 +72,11 @@ void job_add_plot(const debye_job *job, text_buffer *out) {
             .table = part_of(&mean[CURVE_STRUCTURE_FACTOR], total, has_partials, &memory)};
         out->failed |= next++->table.columns == 0;
     }
-    if (request->wants[CURVE_PDF])
+    if (wants[CURVE_PDF])
         *next++ = (plot_panel){.x_label = r,
                                .y_label = "G(r) (" ANGSTROM INVERSE_SQUARED ")",
                                .table = mean[CURVE_PDF]};
-    if (request->wants[CURVE_DISTANCES])
+    if (wants[CURVE_DISTANCES])
         *next++ = (plot_panel){
             .x_label = r,
             .y_label = request->periodic == PERIODIC_OFF ? "p(r) (per " ANGSTROM ")" : "g(r)",

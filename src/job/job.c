@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "job/fit.h"
 
 const char *debye_version(void) {
     return DEBYE_VERSION;
@@ -26,6 +27,7 @@ debye_job *debye_create(void) {
 
 void job_forget(debye_job *job) {
     job_outcome *outcome = &job->outcome;
+    fit_release(outcome->fit);
     batch_release(&outcome->batch[0]);
     batch_release(&outcome->batch[1]);
     totals_release(&outcome->totals);
@@ -122,6 +124,10 @@ debye_status debye_ask_for(debye_job *job, const char *name, bool wanted, debye_
 const debye_table *debye_result(const debye_job *job, const char *name) {
     const curve_kind which = curve_named(name);
     const job_outcome *outcome = &job->outcome;
+    if (outcome->stage == STAGE_RUN && outcome->fit && span_is(span_of(name), "fit"))
+        return &outcome->fit->table;
+    if (outcome->stage == STAGE_RUN && outcome->fit && span_is(span_of(name), "screening"))
+        return job_keeps_each(outcome) ? &outcome->fit->screening : NULL;
     const bool there =
         outcome->stage == STAGE_RUN && which < CURVE_KINDS && outcome->request.wants[which];
     return there ? &outcome->totals.mean[which] : NULL;

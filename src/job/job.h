@@ -50,6 +50,7 @@ typedef struct {
     curve_parameters parameters;
     first_frame first_particle; /* of the mean diameter; has no composition unless one was cut */
     curve data;                 /* of fit.data; no rows without */
+    struct job_fit *fit;        /* or NULL */
 
     /* These are the reader's, which may be on another thread once the first batch is read. */
     size_t file_count;
@@ -116,8 +117,19 @@ static inline curve_model job_model(const job_outcome *outcome, const job_frame 
                          &frame->sample};
 }
 
+/* Before a particle is cut or a solvent added. */
+static inline const structure *job_atoms_as_read(const debye_job *job, const job_frame *frame) {
+    return job->outcome.file_count ? &frame->read : &job->given;
+}
+
 /* job.c: releases the outcome. */
 void job_forget(debye_job *job);
+
+/* run.c: makes the request, the parameters and an empty roster from the settings in effect. */
+debye_status job_make_request(debye_job *job, const listener *caller, debye_error *error);
+
+/* plans.c: what the settings ask of every sum. */
+sum_options job_options(const job_outcome *outcome);
 
 /* run.c: to describe is to find out, so bad input is only told, and other failures passed on. */
 debye_status job_forgive(const debye_job *job, debye_status status, const debye_error *cause,
@@ -160,6 +172,10 @@ void job_add_header(const job_outcome *outcome, curve_kind which, text_buffer *o
 
 /* write.c: refuses an output that cannot be written or would replace an input. */
 debye_status job_check_outputs(const debye_job *job, debye_error *error);
+
+/* particle_frame.c: makes these the particles that the report describes. */
+debye_status job_remember_particle(job_outcome *outcome, const particle_set *set,
+                                   debye_error *error);
 
 /* particle_frame.c: output.particle, after a run. */
 debye_status job_write_particle(debye_job *job, setting_id id, output_file *file,

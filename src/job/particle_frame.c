@@ -21,8 +21,8 @@ static bool cancels(const job_outcome *outcome, const job_frame *frame) {
     return fabs(sum) < cancelling_share * sizes;
 }
 
-static debye_status remember_particle(job_outcome *outcome, const particle_set *set,
-                                      debye_error *error) {
+debye_status job_remember_particle(job_outcome *outcome, const particle_set *set,
+                                   debye_error *error) {
     const particle *crystal = &set->crystal;
     const structure *cell = &crystal->cell;
     double counts[MOST_SPECIES] = {0};
@@ -85,7 +85,7 @@ debye_status frame_cut_particles(debye_job *job, job_frame *frame, debye_error *
     if (outcome->first_particle.composition)
         return DEBYE_OK;
     tell_particles(job, &frame->particles);
-    return remember_particle(outcome, &frame->particles, error);
+    return job_remember_particle(outcome, &frame->particles, error);
 }
 
 debye_status job_write_particle(debye_job *job, setting_id id, output_file *file,

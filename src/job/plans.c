@@ -129,20 +129,21 @@ static debye_status plan_small_frames(const debye_job *job, const job_frame *fir
     return DEBYE_OK;
 }
 
+sum_options job_options(const job_outcome *outcome) {
+    const setting_value *of = outcome->in_effect.of;
+    return (sum_options){
+        .method = of[COMPUTE_METHOD].choice == CHOICE_AUTO ? NULL : of[COMPUTE_METHOD].text,
+        .device = (sum_device)of[COMPUTE_DEVICE].choice,
+        .gpu = (int)of[COMPUTE_DEVICE].number,
+        .threads = (int)of[COMPUTE_THREADS].number,
+        .memory = of[COMPUTE_MEMORY].number};
+}
+
 debye_status batch_make_plan(debye_job *job, const job_frame *first, size_t count, bool may_mix,
                              batch_plan *plan, debye_error *error) {
     job_outcome *outcome = &job->outcome;
-    const setting_value *of = outcome->in_effect.of;
-    *plan = (batch_plan){.options = {.method = of[COMPUTE_METHOD].choice == CHOICE_AUTO
-                                                   ? NULL
-                                                   : of[COMPUTE_METHOD].text,
-                                     .device = (sum_device)of[COMPUTE_DEVICE].choice,
-                                     .gpu = (int)of[COMPUTE_DEVICE].number,
-                                     .threads = (int)of[COMPUTE_THREADS].number,
-                                     .memory = of[COMPUTE_MEMORY].number,
-                                     .repeats = nearbyint(1 / first->share)},
-                         .workers = 1,
-                         .wave = 1};
+    *plan = (batch_plan){.options = job_options(outcome), .workers = 1, .wave = 1};
+    plan->options.repeats = nearbyint(1 / first->share);
     if (count == 1)
         memcpy(plan->lead, outcome->carried, sizeof plan->lead);
     const debye_status status = count == 1

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/number.h"
+#include "job/fit.h"
 #include "job/solution.h"
 
 /* getrusage would count the peak of whichever process started this one, so it comes second. */
@@ -77,6 +78,8 @@ static void add_run(const job_outcome *outcome, text_buffer *out) {
              outcome->read_seconds, outcome->totals.seconds, outcome->total_seconds);
     add_number(out, "peak_bytes", peak_bytes());
     add_number(out, "resumed", 0);
+    if (outcome->fit)
+        fit_add_report(outcome, out);
     if (!outcome->validated)
         return;
     const debye_validation *found = &outcome->validation;

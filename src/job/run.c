@@ -1,6 +1,7 @@
 /* Takes a job from its settings to its curves: the request, then each batch of frames in turn. */
 #include <math.h>
 
+#include "job/fit.h"
 #include "job/solution.h"
 #include "job/stream.h"
 
@@ -12,8 +13,18 @@ static void fill_blank(setting_value *value, double number) {
     value->number = number;
 }
 
+debye_status job_make_request(debye_job *job, const listener *caller, debye_error *error) {
+    job_outcome *outcome = &job->outcome;
+    TRY(request_make(&outcome->in_effect, &outcome->memory, caller, &outcome->request,
+                     &outcome->parameters, error));
+    outcome->roster = (species_roster){.by_name = outcome->request.partials != PARTIALS_NONE};
+    TRY(species_open(&outcome->in_effect, &outcome->memory, &job->caller, &outcome->roster.book,
+                     error));
+    return solution_begin(job, error);
+}
+
 /* Everything that can be judged from the settings alone, before a large file is read. */
-static debye_status begin(debye_job *job, debye_error *error) {
+static debye_status begin(debye_job *job, bool describing, debye_error *error) {
     job_forget(job);
     job_outcome *outcome = &job->outcome;
     outcome->started = seconds_now();
@@ -25,12 +36,7 @@ static debye_status begin(debye_job *job, debye_error *error) {
         fill_blank(&of[COMPUTE_MEMORY], sum_memory_given());
     TRY(particle_check_settings(of, error));
     memcpy(outcome->request.wants, job->asked, sizeof job->asked);
-    TRY(request_make(&outcome->in_effect, &outcome->memory, &job->caller, &outcome->request,
-                     &outcome->parameters, error));
-    outcome->roster.by_name = outcome->request.partials != PARTIALS_NONE;
-    TRY(species_open(&outcome->in_effect, &outcome->memory, &job->caller, &outcome->roster.book,
-                     error));
-    TRY(solution_begin(job, error));
+    TRY(fit_begin(job, describing, error));
     for (size_t i = 0; i < 2; i++) {
         outcome->batch[i].frame = POOL_ARRAY(&outcome->memory, job_frame, BATCH_FRAMES);
         if (!outcome->batch[i].frame)
@@ -50,11 +56,6 @@ static debye_status check_runnable(const debye_job *job, debye_error *error) {
             "\"each\"",
             outcome->file_count, outcome->files[0], outcome->files[1],
             outcome->file_count > 2 ? ", ..." : "");
-    if (of[FIT_DATA].text)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfit.data can be described, but version %s does not fit; to compute at the "
-                    "curve's q, give it as q.file",
-                    of[FIT_DATA].where, debye_version());
     return DEBYE_OK;
 }
 
@@ -100,12 +101,7 @@ static debye_status describe_files(debye_job *job, frame_stream *stream, debye_e
 debye_status debye_describe(debye_job *job, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     debye_error cause;
-    TRY(begin(job, error));
-    const char *data = outcome->in_effect.of[FIT_DATA].text;
-    if (data) {
-        TRY(curve_read(data, 2, &outcome->memory, &job->caller, &outcome->data, error));
-        axis_doubt_unit(&outcome->in_effect, &outcome->data, &job->caller);
-    }
+    TRY(begin(job, true, error));
     frame_stream stream = {.job = job, .describing = true};
     const debye_status status = describe_files(job, &stream, error);
     stream_close(&stream);
@@ -144,17 +140,21 @@ static debye_status compute_files(debye_job *job, frame_stream *stream, debye_er
     return outcome->file_count > 1 ? species_check_used(outcome->roster.book, error) : DEBYE_OK;
 }
 
-debye_status debye_run(debye_job *job, debye_error *error) {
-    job_outcome *outcome = &job->outcome;
-    TRY(begin(job, error));
-    TRY(check_runnable(job, error));
-    TRY(job_check_outputs(job, error));
+static debye_status compute_curves(debye_job *job, debye_error *error) {
     frame_stream stream = {.job = job};
     const debye_status status = compute_files(job, &stream, error);
     stream_close(&stream);
     TRY(status);
-    TRY(totals_finish(outcome, error));
-    TRY(job_tell_results(job, error));
+    TRY(totals_finish(&job->outcome, error));
+    return job_tell_results(job, error);
+}
+
+debye_status debye_run(debye_job *job, debye_error *error) {
+    job_outcome *outcome = &job->outcome;
+    TRY(begin(job, false, error));
+    TRY(check_runnable(job, error));
+    TRY(job_check_outputs(job, error));
+    TRY((outcome->fit ? fit_run : compute_curves)(job, error));
     outcome->total_seconds = seconds_now() - outcome->started;
     outcome->stage = STAGE_RUN;
     return DEBYE_OK;

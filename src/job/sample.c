@@ -168,6 +168,36 @@ static debye_status make_weights(const sorting *self, pool *memory, sum_points *
     return DEBYE_OK;
 }
 
+static bool is_layer(const sample *made, const species_roster *roster, size_t group) {
+    const sample_component *first = &made->component[group * (size_t)made->points.channels];
+    return roster->entry[first->species].scatterer->is_layer;
+}
+
+void sample_add_up(sample *made, const species_roster *roster, const double *copies) {
+    static const double unit = 1;
+    const sum_points *points = &made->points;
+    const size_t groups = (size_t)points->groups, channels = (size_t)points->channels;
+    const size_t weights = points->weight ? channels : 1;
+    memset(made->occupied, 0, groups * sizeof *made->occupied);
+    memset(made->overlap, 0, groups * channels * channels * sizeof *made->overlap);
+    for (size_t i = 0; i < points->count; i++) {
+        const size_t group = points->group ? points->group[i] : 0;
+        const double *weight = points->weight ? &points->weight[i * channels] : &unit;
+        const double times = copies ? copies[i] : 1;
+        double *overlap = &made->overlap[group * channels * channels], occupancy = 0;
+        for (size_t c = 0; c < weights; c++) {
+            occupancy += weight[c];
+            for (size_t d = 0; d < weights; d++)
+                overlap[c * channels + d] += times * weight[c] * weight[d];
+        }
+        made->occupied[group] +=
+            times * occupancy * (is_layer(made, roster, group) ? occupancy : 1);
+    }
+    made->total = 0;
+    for (size_t group = 0; group < groups; group++)
+        made->total += is_layer(made, roster, group) ? 0 : made->occupied[group];
+}
+
 static debye_status make_totals(const sorting *self, pool *memory, sample *made,
                                 debye_error *error) {
     const sum_points *points = &made->points;
@@ -183,22 +213,7 @@ static debye_status make_totals(const sorting *self, pool *memory, sample *made,
         if (self->basis.count && !isnan(made->component[a].variance))
             made->component[a].variance = self->basis.variance[a % channels];
     }
-    static const double unit = 1;
-    for (size_t i = 0; i < points->count; i++) {
-        const size_t group = points->group ? points->group[i] : 0;
-        const double *weight = points->weight ? &points->weight[i * channels] : &unit;
-        const double copies = copies_of(self, i);
-        const double occupancy = occupancy_of(self, i);
-        made->occupied[group] +=
-            copies * occupancy * (scatterer_of(self, i)->is_layer ? occupancy : 1);
-        double *overlap = &made->overlap[group * channels * channels];
-        for (size_t c = 0; c < (points->weight ? channels : 1); c++)
-            for (size_t d = 0; d < (points->weight ? channels : 1); d++)
-                overlap[c * channels + d] += copies * weight[c] * weight[d];
-    }
-    for (size_t group = 0; group < groups; group++)
-        if (!self->roster->entry[self->group[group].species].scatterer->is_layer)
-            made->total += made->occupied[group];
+    sample_add_up(made, self->roster, self->source->copies);
     return DEBYE_OK;
 }
 

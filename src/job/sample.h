@@ -49,6 +49,16 @@ debye_status sample_make(const sample_source *source, const curve_request *reque
 double sample_variance(const sample *made, size_t component, const species_roster *roster,
                        const curve_parameters *parameters);
 
+/* Makes the totals again, for other copies of the atoms. */
+void sample_add_up(sample *made, const species_roster *roster, const double *copies);
+
+static inline bool cells_are_same(const unit_cell *first, const unit_cell *second) {
+    for (int k = 0; k < 9; k++)
+        if (first->edge[k / 3][k % 3] != second->edge[k / 3][k % 3])
+            return false;
+    return true;
+}
+
 /* Whether two samples differ in nothing but their positions and cells. */
 bool samples_are_alike(const sample *first, const sample *second);
 

@@ -1,13 +1,15 @@
 /* The outputs of a job: checked before the computing starts, and written all or none after it. */
 #include "base/error.h"
 #include "io/table.h"
-#include "job/job.h"
+#include "job/fit.h"
 
 static debye_status write_curve(debye_job *job, setting_id id, output_file *file,
                                 text_buffer *buffer, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     const frame_totals *all = &outcome->totals;
     const curve_kind which = (curve_kind)(id - OUTPUT_INTENSITY);
+    if (outcome->fit && (id == OUTPUT_FIT || job_keeps_each(outcome)))
+        return fit_write(job, file, buffer, error);
     job_add_header(outcome, which, buffer);
     if (!job_keeps_each(outcome))
         return table_write(file, buffer, &all->mean[which], &job->caller, error);
@@ -39,7 +41,7 @@ static const struct {
 } outputs[] = {{OUTPUT_INTENSITY, write_curve}, {OUTPUT_STRUCTURE_FACTOR, write_curve},
                {OUTPUT_PDF, write_curve},       {OUTPUT_DISTANCES, write_curve},
                {OUTPUT_PLOT, write_text},       {OUTPUT_PARTICLE, job_write_particle},
-               {OUTPUT_REPORT, write_text}};
+               {OUTPUT_FIT, write_curve},       {OUTPUT_REPORT, write_text}};
 
 enum { OUTPUT_COUNT = sizeof outputs / sizeof *outputs };
 
@@ -47,11 +49,14 @@ static bool is_stream(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
-/* Where an output goes: a path, "-" or NULL. The intensity takes the stream when no curve or plot
-   has a file, unless another output has taken it. */
+/* Where an output goes: a path, "-" or NULL. The fit, or else the intensity, takes the stream when
+ * no table or plot has a file, unless another output has taken it. */
 static const char *destination(const debye_job *job, setting_id id) {
     const setting_value *of = job->settings.of;
-    if (of[id].text || id != OUTPUT_INTENSITY || !job->outcome.request.wants[CURVE_INTENSITY])
+    const bool is_main =
+        job->outcome.fit ? id == OUTPUT_FIT
+                         : id == OUTPUT_INTENSITY && job->outcome.request.wants[CURVE_INTENSITY];
+    if (of[id].text || !is_main)
         return of[id].text;
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         if (is_stream(of[outputs[i].id].text) ||
@@ -147,8 +152,9 @@ debye_status debye_write(debye_job *job, FILE *stream, debye_error *error) {
         output_close(&files[i]);
     if (status == DEBYE_OK && job->outcome.files_failed)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%zu of the %zu files could not be computed; their blocks hold nan",
-                    job->outcome.files_failed, job->outcome.file_count);
+                    "%zu of the %zu files could not be computed; their %s hold nan",
+                    job->outcome.files_failed, job->outcome.file_count,
+                    job->outcome.fit ? "rows" : "blocks");
     /* The input was found good before the run, so whatever goes wrong now is the system's. */
     return status == DEBYE_BAD_INPUT ? DEBYE_FAILED : status;
 }

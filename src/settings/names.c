@@ -6,7 +6,7 @@
 
 /* Names kept for physics that this version lacks. A run file that has one deserves better than a
    guess at a misspelling. */
-static const char *const reserved[] = {"checkpoint", "fit", "output.fit"};
+static const char *const reserved[] = {"checkpoint"};
 
 const debye_setting *debye_setting_at(size_t index) {
     return index < SETTING_COUNT ? &setting_rules[index].about : NULL;

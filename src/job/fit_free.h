@@ -1,0 +1,66 @@
+/* What a fit may change: from the names in fit.free to the unknowns of the solver, and back. */
+#ifndef DEBYE_JOB_FIT_FREE_H
+#define DEBYE_JOB_FIT_FREE_H
+
+#include "fit/solver.h"
+#include "job/request.h"
+#include "job/roster.h"
+#include "model/particle_sizes.h"
+
+/* What a setting changes, and so what must be kept of the pairs. */
+typedef enum {
+    CHANGES_ENVELOPE = 1,   /* only what comes after the sums */
+    CHANGES_INSTRUMENT = 2, /* likewise, and the q that it needs */
+    CHANGES_FACTORS = 4,    /* of the sums, and so their error */
+    CHANGES_MOTION = 8,     /* likewise, and the sums themselves where widths depend on distance */
+    CHANGES_WIDTHS = 16,
+    CHANGES_LENGTHS = 32,
+    CHANGES_SIZE = 64
+} free_effect;
+
+/* All that the unknowns stand in. */
+typedef struct {
+    curve_parameters physics;
+    size_distribution sizes;
+} fit_state;
+
+typedef struct {
+    const struct free_rule *rule;
+    setting_values *entry; /* of the species whose B it is, or NULL */
+    double start;
+} free_setting;
+
+/* A parameter as it is reported. */
+typedef struct {
+    const char *name;
+    size_t offset; /* of its estimate in a fit_solution */
+} free_name;
+
+typedef struct {
+    fit_problem problem;                 /* but for its points and its model */
+    free_setting setting[MOST_UNKNOWNS]; /* [problem.count] */
+    unsigned effects;
+    size_t name_count;
+    free_name name[MOST_FREE];
+} free_list;
+
+/* Reads the list from `settings`, a borrowed copy, and gives a start to each setting that has none.
+   `along` is Q_MIN, TWO_THETA_MIN or R_MIN. */
+debye_status free_list_make(setting_values *settings, setting_id along, pool *memory,
+                            free_list *list, debye_error *error);
+
+setting_id free_setting_id(const free_setting *setting);
+
+/* `species_biso` is room for a number for each species of the roster. */
+void free_list_to_state(const free_list *list, const double *values, const species_roster *roster,
+                        double *species_biso, fit_state *state);
+
+/* Leaves out the species' B, whose entries all copies of the settings share. */
+void free_list_to_settings(const free_list *list, const double *values, setting_value *of);
+void free_list_to_entries(const free_list *list, const double *values);
+
+static inline const fit_estimate *free_estimate(const free_name *name, const fit_solution *found) {
+    return (const fit_estimate *)((const char *)found + name->offset);
+}
+
+#endif

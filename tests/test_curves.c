@@ -13,6 +13,7 @@ TEST(a_curve_is_found_under_any_header_and_above_any_footer) {
     const char *const cases[] = {
         fixture("curve/three.dat"),
         "0.1 9.5\n0.2 4.5\n0.3 1.5\x1A",
+        "0.1 9.5\n0.2 4.5\n0.3 1.5\x1A\r\n",
         " TIME\r\n 1.0\r\n 3\r\n1E-1 9.5\r\n\r\n2D-1 4.5\r\n# a note\r\n.3 1.5\r\n",
         "q,I\n0.1,9.5\n\"0.2\", 4.5\n0.3,1.5,\n",
         "q I sample\n0.1 9.5 water\n0.2 4.5 heavy water\n0.3 1.5\n",

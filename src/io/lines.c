@@ -96,12 +96,24 @@ static debye_status append_block(line_reader *lines, size_t kept, debye_error *e
     return DEBYE_OK;
 }
 
+/* An editor may have put line ends after the mark that DOS ended a file with. */
+static void drop_end_marks(line_reader *lines) {
+    char *end = lines->buffer + span_length(lines->unread), *tail = end;
+    while (tail > lines->buffer && (tail[-1] == dos_end_of_file || tail[-1] == '\n'))
+        tail--;
+    char *kept = tail;
+    for (; tail < end; tail++)
+        if (*tail == '\n')
+            *kept++ = '\n';
+    lines->unread.end = kept;
+}
+
 /* Makes text of what follows the first `kept` bytes. */
 static debye_status mend_block(line_reader *lines, size_t kept, debye_error *error) {
     span *unread = &lines->unread;
     unread->end = mend_line_ends(lines, lines->buffer + kept, lines->buffer + span_length(*unread));
-    while (lines->at_end && !span_is_empty(*unread) && unread->end[-1] == dos_end_of_file)
-        unread->end--;
+    if (lines->at_end)
+        drop_end_marks(lines);
     return refuse_binary(lines, error);
 }
 

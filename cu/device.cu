@@ -1,6 +1,7 @@
 /* Finds and starts a GPU, and keeps a pass's tiles and tally on it. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "device.cuh"
 
@@ -44,6 +45,7 @@ debye_status gpu_describe(int index, gpu_description *gpu, debye_error *error) {
                     index, found.name, found.major, found.minor);
     gpu->index = index;
     (void)snprintf(gpu->name, sizeof gpu->name, "%.95s", found.name);
+    memcpy(gpu->uuid, found.uuid.bytes, sizeof gpu->uuid);
     gpu->memory = static_cast<double>(found.totalGlobalMem);
     gpu->multiprocessors = found.multiProcessorCount;
     gpu->shared_bytes = static_cast<int>(found.sharedMemPerBlockOptin);

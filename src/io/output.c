@@ -53,13 +53,22 @@ static debye_status find_target(output_file *file, debye_error *error) {
     return DEBYE_OK;
 }
 
-static debye_status open_temporary(output_file *file, debye_error *error) {
+static const char *lasting_temporary(output_file *file) {
+    char name[NAME_MAX + 1];
+    (void)snprintf(name, sizeof name, ".%.*s.tmp", NAME_MAX - 5, path_name(file->target));
+    return path_beside(&file->memory, file->target, name);
+}
+
+static debye_status open_temporary(output_file *file, bool again, debye_error *error) {
     for (int attempt = 0; attempt < MOST_ATTEMPTS && !file->stream; attempt++) {
         char name[64];
         (void)snprintf(name, sizeof name, ".debye-%ld-%d.tmp", (long)getpid(), attempt);
-        const char *temporary = path_beside(&file->memory, file->target, name);
+        const char *temporary =
+            again ? lasting_temporary(file) : path_beside(&file->memory, file->target, name);
         if (!temporary)
             return OUT_OF_MEMORY(error);
+        if (again)
+            (void)unlink(temporary);
         file->stream = fopen(temporary, "wxe");
         if (file->stream)
             file->temporary = temporary;
@@ -85,7 +94,7 @@ debye_status output_probe(const char *path, debye_error *error) {
     debye_status status = find_target(&file, error);
     /* A pipe is left alone: opening it would wait for its reader, and closing would end it. */
     if (status == DEBYE_OK && file.target)
-        status = open_temporary(&file, error);
+        status = open_temporary(&file, false, error);
     output_close(&file);
     return status;
 }
@@ -125,9 +134,29 @@ debye_status output_open(output_file *file, const char *path, debye_error *error
     *file = (output_file){.name = path};
     TRY(find_target(file, error));
     if (file->target)
-        return open_temporary(file, error);
+        return open_temporary(file, false, error);
     file->stream = fopen(path, "ae");
     return file->stream ? DEBYE_OK : cannot_write(path, DEBYE_FAILED, error);
+}
+
+debye_status output_open_again(output_file *file, const char *path, debye_error *error) {
+    *file = (output_file){.name = path};
+    TRY(find_target(file, error));
+    if (!file->target)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s: cannot write: it is not a plain file", path);
+    return open_temporary(file, true, error);
+}
+
+debye_status output_remove(const char *path, debye_error *error) {
+    output_file file = {.name = path};
+    debye_status status = find_target(&file, error);
+    if (status == DEBYE_OK && file.target) {
+        file.temporary = lasting_temporary(&file);
+        if (unlink(file.target) != 0 && errno != ENOENT)
+            status = FAIL(error, DEBYE_FAILED, "%s: cannot remove: %s", path, strerror(errno));
+    }
+    output_close(&file);
+    return status;
 }
 
 void output_borrow(output_file *file, FILE *stream) {
@@ -161,6 +190,15 @@ debye_status output_commit(output_file *file, debye_error *error) {
         return cannot_write(file->name, DEBYE_FAILED, error);
     file->temporary = NULL;
     return DEBYE_OK;
+}
+
+void output_settle(output_file *file) {
+    const char *folder = file->target ? path_beside(&file->memory, file->target, ".") : NULL;
+    const int descriptor = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return;
+    (void)fsync(descriptor);
+    (void)close(descriptor);
 }
 
 void output_close(output_file *file) {

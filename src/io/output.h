@@ -25,6 +25,13 @@ bool output_would_replace(const char *output, const char *other);
 /* Close the file after a failure too. */
 debye_status output_open(output_file *file, const char *path, debye_error *error);
 
+/* For a file that is written again and again. Its temporary file always has the same name, so that
+   runs which are killed leave one at most. */
+debye_status output_open_again(output_file *file, const char *path, debye_error *error);
+
+/* Removes such a file, if it is there, and its temporary one. */
+debye_status output_remove(const char *path, debye_error *error);
+
 void output_borrow(output_file *file, FILE *stream);
 
 /* Writes what the buffer holds, and empties it. */
@@ -34,6 +41,9 @@ debye_status output_write(output_file *file, text_buffer *buffer, debye_error *e
 debye_status output_finish(output_file *file, debye_error *error);
 
 debye_status output_commit(output_file *file, debye_error *error);
+
+/* After a commit: gets the new name on to the disk too, where the file system can. */
+void output_settle(output_file *file);
 
 /* Removes what was not committed. A zeroed file may be closed. */
 void output_close(output_file *file);

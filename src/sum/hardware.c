@@ -112,6 +112,13 @@ const char *hardware_instructions(size_t level) {
     return kernels_at(level) ? kernels_at(level)->name : NULL;
 }
 
+size_t hardware_best_instructions(void) {
+    size_t level = 0;
+    while (kernels_at(level + 1))
+        level++;
+    return level;
+}
+
 static const cpu_kernels *choose_kernels(const char *name) {
     const cpu_kernels *chosen = NULL;
     for (size_t level = 0; kernels_at(level); level++)

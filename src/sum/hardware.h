@@ -35,6 +35,7 @@ debye_status hardware_find_gpu(const sum_options *options, hardware *machine, de
 
 /* The sets of vector instructions that can be used here, from the plainest at 0 until NULL. */
 const char *hardware_instructions(size_t level);
+size_t hardware_best_instructions(void);
 
 /* What the process has in common with others of its job: the CPUs' worth of time and the bytes that
    its control groups and the machine allow. */

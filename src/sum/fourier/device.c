@@ -115,7 +115,8 @@ static debye_status transform_set(session *pass, const k_block *block, const spr
     const double unit = fourier_grid_unit(&state->survey, block, set);
     const size_t last = self->first_part[set + 1];
     TRY(gpu_fourier_clear(pass->gpu, block, error));
-    for (size_t part = self->first_part[set], end = last; part < last; part = end) {
+    for (size_t part = self->first_part[set], end = last; part < last && session_goes_on(pass);
+         part = end) {
         size_t held_from = 0;
         if (self->held < pass->work->entries) {
             held_from = parts[part].first;

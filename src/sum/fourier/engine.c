@@ -109,12 +109,15 @@ static debye_status run_block(session *pass, const k_block *block, debye_error *
     if (!kernel)
         return OUT_OF_MEMORY(error);
     const double modes = most_in_a_shell(&self->tuning, block);
+    /* The transforms may be cut short, so nothing is added until all are whole. */
+    for (int set = 0; set < pass->work->set_count && session_goes_on(pass); set++)
+        if (sets[set].count > 0)
+            TRY(self->backend->transform_set(pass, block, kernel, set, error));
+    if (pass->stopped)
+        return FAIL(error, DEBYE_STOPPED, "stopped");
     for (int a = 0; a < pass->work->set_count; a++) {
-        if (sets[a].count == 0)
-            continue;
-        TRY(self->backend->transform_set(pass, block, kernel, a, error));
         for (int b = 0; b <= a; b++) {
-            if (sets[b].count == 0)
+            if (sets[a].count == 0 || sets[b].count == 0)
                 continue;
             const double to_integer = 0x1p62 / (sets[a].sizes * sets[b].sizes * modes);
             const uint32_t pair = (uint32_t)sum_pair_index((size_t)a, (size_t)b);
@@ -135,10 +138,11 @@ static debye_status run(session *pass, uint64_t *next, uint64_t end, double seco
     const fourier *self = pass->state;
     const double deadline = hardware_clock() + seconds;
     do {
-        const k_block block = block_of_unit(&self->tuning, self->frame.extent, (*next)++);
+        const k_block block = block_of_unit(&self->tuning, self->frame.extent, *next);
         if (block.count[0] > 0)
             TRY(run_block(pass, &block, error));
-    } while (*next < end && hardware_clock() < deadline);
+        pass->reached = ++*next;
+    } while (*next < end && !pass->paused && hardware_clock() < deadline);
     return DEBYE_OK;
 }
 

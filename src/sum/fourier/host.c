@@ -111,10 +111,10 @@ static debye_status open_host(session *pass, debye_error *error) {
     return DEBYE_OK;
 }
 
-static void spread_brick(const session *pass, const spreading *onto, int set, size_t key) {
+static void spread_brick(session *pass, const spreading *onto, int set, size_t key) {
     const fourier *self = pass->state;
     const size_t *first = &self->list.first[(size_t)set * self->list.keys + key];
-    for (size_t n = first[0]; n < first[1]; n += SPREAD_BATCH) {
+    for (size_t n = first[0]; n < first[1] && session_goes_on(pass); n += SPREAD_BATCH) {
         placed_point points[SPREAD_BATCH];
         const size_t count = fewer(SPREAD_BATCH, first[1] - n);
         cube_place(&self->frame, &self->list, set, n, count, points);
@@ -123,7 +123,7 @@ static void spread_brick(const session *pass, const spreading *onto, int set, si
 }
 
 /* Bricks of one colour are too far apart to touch the same cell. Called by all threads. */
-static void spread_set(const session *pass, const spreading *onto, int set) {
+static void spread_set(session *pass, const spreading *onto, int set) {
     const cube *frame = &((const fourier *)pass->state)->frame;
     const int *bricks = frame->bricks;
     const double cells = (double)BRICK * onto->block->grid / frame->grid;
@@ -194,6 +194,8 @@ static debye_status transform_set(session *pass, const k_block *block, const spr
         spread_set(pass, &(spreading){block, kernel, &self->grid->re}, set);
 #pragma omp for schedule(dynamic)
         for (size_t x = 0; x < (size_t)block->occupied[0]; x++) {
+            if (!session_goes_on(pass))
+                continue;
             transform_lines(self, block, 2, (size_t)block->occupied[1],
                             (line_set){&self->grid[x * plane], row, 1},
                             (line_set){room->plane, modes_z, 1}, room->lines);
@@ -203,7 +205,8 @@ static debye_status transform_set(session *pass, const k_block *block, const spr
 #pragma omp for schedule(dynamic)
         for (size_t z = 0; z < modes_z; z++) {
             const line_set lines = {&spectrum[z * modes_y], 1, modes_z * modes_y};
-            transform_lines(self, block, 0, modes_y, lines, lines, room->lines);
+            if (session_goes_on(pass))
+                transform_lines(self, block, 0, modes_y, lines, lines, room->lines);
         }
     }
     return DEBYE_OK;

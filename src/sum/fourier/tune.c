@@ -70,6 +70,9 @@ static engine_cost cost_of(const task *work, const hardware *machine,
     double kept = 1;
     const double blocks = tuning->grid ? blocks_used(tuning, &kept) : 0;
     const double width = blocks > 16 ? blocks_width(tuning, 0.45 * tuning->top) : largest.width;
+    /* Costs are those of all ranks together. On average each is idle for half of a last block. */
+    const double dealt =
+        blocks > 0 ? greater(blocks + (machine->ranks - 1) / 2.0, machine->ranks - 1) : 0;
     const double block_bytes = greater(backend->block_bytes(work, machine, &centre),
                                        backend->block_bytes(work, machine, &largest));
     const double top = tuning->top;
@@ -78,9 +81,9 @@ static engine_cost cost_of(const task *work, const hardware *machine,
 
     engine_cost cost = entries_cost(work, machine);
     cost.seconds +=
-        3e-3 + rates.byte * block_bytes +
+        3e-3 + rates.byte * block_bytes * machine->ranks +
         block_seconds(work, &central_rates, &centre, centre.width, 1) +
-        blocks * block_seconds(work, &rates, &largest, width, kept) +
+        dealt * block_seconds(work, &rates, &largest, width, kept) +
         (double)work->pair_count * top *
             (2e-6 + (work->periodic ? 2e-8 : 4e-10) * top + 1e-10 * (double)work->q_count);
     cost.bytes += 1.1 * tally_bytes + 4e6 +

@@ -88,6 +88,27 @@ TEST(given_hydrogens_stay_where_they_are) {
     assert_near(run_column(1)[1], vacuum, 1e-6 * vacuum);
 }
 
+/* Partials need the groups, so they keep a large solute's hydrogens with their atoms. */
+TEST(a_large_solute_has_fewer_species_and_the_same_pattern) {
+    enum { RESIDUES = 6000, SIDE = 18 };
+    text_buffer text = {0};
+    for (int i = 0; i < 2 * RESIDUES; i++) {
+        const int cell[] = {i / 2 % SIDE, i / 2 / SIDE % SIDE, i / 2 / SIDE / SIDE};
+        text_add(&text, "ATOM  %5d  C%c  ALA A%4d    %8.3f%8.3f%8.3f  1.00  0.00           C\n", i,
+                 "AB"[i % 2], i / 2, 3.9 * cell[0] + 1.5 * (i % 2), 3.0 * cell[1], 3.1 * cell[2]);
+    }
+    use_solute(text_string(&text), "solvent={c1=1.02;c2=1} thermal.biso=20 compute.tolerance=1e-5 "
+                                   "q.values=[0.1,0.3]");
+    text_release(&text);
+    const double split[] = {run_column(1)[0], debye_result(job, "intensity")->column[1][1]};
+    assert_string_equal(job->outcome.roster.entry[1].name, "H(added)");
+    use_settings("output.partials=weighted");
+    const double *whole = run_column(1);
+    assert_string_equal(job->outcome.roster.entry[1].name, "CH3");
+    for (int k = 0; k < 2; k++)
+        assert_near(split[k] / whole[k], 1, 2e-5);
+}
+
 TEST(waters_are_left_out_and_unknown_residues_are_kept_and_listed) {
     const double bare = forward_amplitude(file_text(HELIX), "");
     const char *more = with_more(
@@ -152,6 +173,7 @@ int main(void) {
         CASE(a_lone_atom_has_the_form_factor_of_the_manual),
         CASE(all_hydrogens_the_polar_ones_and_none_give_the_same_forward_scattering),
         CASE(given_hydrogens_stay_where_they_are),
+        CASE(a_large_solute_has_fewer_species_and_the_same_pattern),
         CASE(waters_are_left_out_and_unknown_residues_are_kept_and_listed),
         CASE(rg_and_i0_are_those_of_the_pattern),
         CASE(a_solute_that_its_box_has_split_is_refused_until_it_is_joined),

@@ -170,7 +170,7 @@ static debye_status make_weights(const sorting *self, pool *memory, sum_points *
 
 static bool is_layer(const sample *made, const species_roster *roster, size_t group) {
     const sample_component *first = &made->component[group * (size_t)made->points.channels];
-    return roster->entry[first->species].scatterer->is_layer;
+    return roster->entry[first->species].scatterer->is_weighted;
 }
 
 void sample_add_up(sample *made, const species_roster *roster, const double *copies) {

@@ -16,7 +16,7 @@ typedef struct {
     const sum_lattice *lattice; /* on which they are repeated, or NULL */
     size_t component_count;
     sample_component *component;
-    double *occupied; /* [group]: the sum of o; of the layer, whose o are areas, the sum of o^2 */
+    double *occupied; /* [group]: the sum of o; of points that are no atoms, the sum of o^2 */
     double *overlap; /* [group][channel][channel]: the sum of w_c w_d, or of o^2 with one channel */
     double total;    /* N, the sum of all o */
     unit_cell cell;  /* of a periodic sample; like the points, before any expansion */

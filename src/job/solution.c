@@ -36,6 +36,8 @@ debye_status solution_begin(debye_job *job, debye_error *error) {
                                    .memory = &outcome->memory,
                                    .caller = &job->caller,
                                    .has_layer = water->c2 != 0 || of[FIT_DATA].text,
+                                   .may_split = request->partials == PARTIALS_NONE &&
+                                                !request->wants[CURVE_DISTANCES],
                                    .threads = (int)of[COMPUTE_THREADS].number};
     return DEBYE_OK;
 }

@@ -31,23 +31,23 @@ typedef struct {
     float x[DOTS], y[DOTS], z[DOTS];
 } open_dots;
 
-static size_t slot_of(const boxes *self, const double at[3], int dx, int dy, int dz) {
-    static const uint64_t stride[3] = {UINT64_C(0x9E3779B97F4A7C15), UINT64_C(0x632BE5AB), 1};
-    const int step[3] = {dx, dy, dz};
+static const uint64_t strides[3] = {UINT64_C(0x9E3779B97F4A7C15), UINT64_C(0x632BE5AB), 1};
+
+static uint64_t hash_of(const boxes *self, const double at[3]) {
     uint64_t hash = 0;
     for (int k = 0; k < 3; k++)
-        hash += (uint64_t)((int64_t)floor(at[k] / (2 * self->radius)) + step[k]) * stride[k];
-    return hash & self->mask;
+        hash += (uint64_t)(int64_t)floor(at[k] / (2 * self->radius)) * strides[k];
+    return hash;
 }
 
 static void sort_into_boxes(boxes *self) {
     for (size_t i = 0; i < self->count; i++)
-        self->first[slot_of(self, &self->xyz[3 * i], 0, 0, 0)]++;
+        self->first[hash_of(self, &self->xyz[3 * i]) & self->mask]++;
     for (size_t slot = 0; slot <= self->mask; slot++)
         self->first[slot + 1] += self->first[slot];
     for (size_t i = 0; i < self->count; i++) {
         const double *at = &self->xyz[3 * i];
-        self->atom[--self->first[slot_of(self, at, 0, 0, 0)]] =
+        self->atom[--self->first[hash_of(self, at) & self->mask]] =
             (struct boxed){{at[0], at[1], at[2]}, i};
     }
 }
@@ -106,37 +106,51 @@ static void hide_cap(open_dots *dots, const float d[3]) {
     dots->count = kept;
 }
 
+/* Neighbours that have yet to hide their caps. */
+typedef struct {
+    int count;
+    float offset[MOST_WAITING][3];
+} waiting_list;
+
+static void hide_caps(open_dots *dots, waiting_list *list) {
+    for (int i = 0; i < list->count && dots->count > 0; i++)
+        hide_cap(dots, list->offset[i]);
+    list->count = 0;
+}
+
 static void hide_dots(const boxes *self, const struct boxed *own, open_dots *dots) {
-    static const int steps[] = {0, -1, 1};
-    static const double near_squared = 0.3;
+    static const uint64_t steps[] = {0, UINT64_MAX, 1};
+    static const float near_squared = 0.35F;
     const double per_diameter = 0.5 / self->radius;
-    float waiting[MOST_WAITING][3];
-    int waiting_count = 0;
+    const uint64_t hash = hash_of(self, own->at);
+    waiting_list near, far;
+    near.count = far.count = 0;
     for (int box = 0; box < 27 && dots->count > 0; box++) {
-        const size_t slot =
-            slot_of(self, own->at, steps[box / 9], steps[box / 3 % 3], steps[box % 3]);
+        const size_t slot = (hash + steps[box / 9] * strides[0] + steps[box / 3 % 3] * strides[1] +
+                             steps[box % 3]) &
+                            self->mask;
         const struct boxed *end = self->atom + self->first[slot + 1];
         for (const struct boxed *other = self->atom + self->first[slot]; other < end; other++) {
-            double d[3];
-            for (int k = 0; k < 3; k++)
-                d[k] = (other->at[k] - own->at[k]) * per_diameter;
-            const double squared = dot(d, d);
-            if (squared >= 1 || other == own)
-                continue;
+            float squared = 0;
+            /* Written to both lists and kept by one or none, because a branch would be a guess. */
+            for (int k = 0; k < 3; k++) {
+                const float d = (float)((other->at[k] - own->at[k]) * per_diameter);
+                near.offset[near.count][k] = far.offset[far.count][k] = d;
+                squared += d * d;
+            }
+            near.count += squared < near_squared;
+            far.count += (squared >= near_squared) & (squared < 1);
             /* Of atoms at one point, the first has the surface. */
             if (squared == 0 && other->atom < own->atom)
                 dots->count = 0;
-            const float offset[3] = {(float)d[0], (float)d[1], (float)d[2]};
-            if (squared < near_squared || waiting_count == MOST_WAITING)
-                hide_cap(dots, offset);
-            else
-                memcpy(waiting[waiting_count++], offset, sizeof offset);
-            if (dots->count == 0)
-                return;
+            if (near.count == MOST_WAITING || far.count == MOST_WAITING) {
+                hide_caps(dots, &near);
+                hide_caps(dots, &far);
+            }
         }
+        hide_caps(dots, &near);
     }
-    for (int i = 0; i < waiting_count && dots->count > 0; i++)
-        hide_cap(dots, waiting[i]);
+    hide_caps(dots, &far);
 }
 
 static surface_patch patch_of(const boxes *self, const struct boxed *own) {

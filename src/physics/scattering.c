@@ -190,8 +190,20 @@ static sum_complex own_factor(const scatterer *found, double q) {
     return (sum_complex){f.re + constant.re, f.im + constant.im};
 }
 
+static const scatterer no_atom = {
+    .form = FORM_CONSTANT, .is_weighted = true, .biso = NAN, .occupancy = 1};
+
 scatterer scatterer_of_layer(void) {
-    return (scatterer){.form = FORM_CONSTANT, .is_layer = true, .biso = NAN, .occupancy = 1};
+    scatterer layer = no_atom;
+    layer.is_layer = true;
+    return layer;
+}
+
+scatterer scatterer_of_shell(const scatterer *hydrogen) {
+    scatterer shell = no_atom;
+    shell.hydrogen = hydrogen;
+    shell.hydrogens = hydrogen->occupancy;
+    return shell;
 }
 
 double scatterer_hydrogens(const scatterer *found, double q) {
@@ -238,7 +250,7 @@ static double own_extent(const scatterer *found) {
     static const double electron_cloud = 10;
     if (found->form == FORM_CURVE) /* the most that its rows can resolve */
         return M_PI / 2 * (double)(found->rows - 1) / (found->q[found->rows - 1] - found->q[0]);
-    return found->xray || found->volume > 0 || found->is_layer ? electron_cloud : found->radius;
+    return found->xray || found->volume > 0 || found->is_weighted ? electron_cloud : found->radius;
 }
 
 double scatterer_extent(const scatterer *found) {

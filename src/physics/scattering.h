@@ -41,7 +41,8 @@ typedef struct scatterer {
     const struct scatterer *hydrogen; /* of which there are `hydrogens` round the atom, or NULL */
     double hydrogens;
     double volume; /* that the atom displaces without them */
-    bool is_layer; /* no atom, but the layer: its occupancy is an area, which multiplies f */
+    bool is_layer;
+    bool is_weighted; /* no atom: its occupancy is an area or a count, and simply multiplies f */
 
     /* These two are for the caller to apply. */
     double biso;      /* over any other B; NAN when the species has none */
@@ -54,6 +55,9 @@ debye_status scatterer_find(radiation kind, const atom_species *species, const c
                             const listener *caller, scatterer *found, debye_error *error);
 
 scatterer scatterer_of_layer(void);
+
+/* One of the hydrogens of a group, without the atom in the middle. */
+scatterer scatterer_of_shell(const scatterer *hydrogen);
 
 /* What multiplies the f of a hydrogen, for those of a group at all the places that they may be. */
 double scatterer_hydrogens(const scatterer *found, double q);

@@ -8,11 +8,18 @@
 #include "model/solute.h"
 #include "model/surface.h"
 
+/* From about this size the Fourier engine is the cheapest. Its time goes with the number of species
+   and hardly with that of points, and hydrogens that are points of their own halve the species. */
+enum { LEAST_ATOMS_TO_SPLIT = 12000 };
+
+/* In place of a species of the file. */
+enum { LAYER = -1, SHELL = -2 };
+
 enum { HYDROGEN = 1, MOST_ADDED = 3, VARIANTS = 2 * (MOST_ADDED + 1) };
 
 struct solvated_kind {
     char name[LABEL_SIZE];
-    const scatterer *dry; /* NULL for the layer */
+    const scatterer *dry; /* NULL for the layer and the shells */
     const scatterer *wet;
 };
 
@@ -121,7 +128,7 @@ static scatterer group_of(const wetting *self, int species, atom_hydrogens own) 
     return made;
 }
 
-/* Adds a species to the wet structure: a group, or the layer for a species of -1. */
+/* Adds a species to the wet structure: a group, LAYER or SHELL. */
 static debye_status add_species(const wetting *self, int species, atom_hydrogens own,
                                 debye_error *error) {
     solvation *run = self->run;
@@ -129,7 +136,8 @@ static debye_status add_species(const wetting *self, int species, atom_hydrogens
         return FAIL(error, DEBYE_BAD_INPUT, "%s: there are too many labels for a solute",
                     self->source);
     atom_species *added = &self->wet->species[self->wet->species_count];
-    struct solvated_kind kind = {.name = "layer"};
+    struct solvated_kind kind = {0};
+    (void)snprintf(kind.name, LABEL_SIZE, "%s", species == LAYER ? "layer" : "H(added)");
     if (species >= 0) {
         *added = self->atoms->species[species];
         kind.dry = self->dry[species];
@@ -144,7 +152,9 @@ static debye_status add_species(const wetting *self, int species, atom_hydrogens
            (run->kinds[at].dry != kind.dry || strcmp(run->kinds[at].name, kind.name) != 0))
         at++;
     if (at == run->kind_count) {
-        kind.wet = kept(run, species >= 0 ? group_of(self, species, own) : scatterer_of_layer());
+        kind.wet = kept(run, species == LAYER   ? scatterer_of_layer()
+                             : species == SHELL ? scatterer_of_shell(run->bound)
+                                                : group_of(self, species, own));
         if (!kind.wet || !POOL_GROW(run->memory, run->kinds, run->kind_count, run->kind_capacity))
             return OUT_OF_MEMORY(error);
         run->kinds[run->kind_count++] = kind;
@@ -153,17 +163,49 @@ static debye_status add_species(const wetting *self, int species, atom_hydrogens
     return DEBYE_OK;
 }
 
-/* There is room for one point of the layer with each atom. */
+/* It changes nothing unless the atom is not always there, or has a B or isotopes of its own. */
+static bool is_split(const wetting *self, size_t atom) {
+    const solvation *run = self->run;
+    const scatterer *dry = self->dry[self->atoms->species_of[atom]];
+    return run->may_split && self->atoms->count >= LEAST_ATOMS_TO_SPLIT &&
+           self->hydrogens.of[atom].added && !run->labile && !run->bound->substitute &&
+           structure_occupancy(self->atoms, atom) == 1 && dry->occupancy == 1 && isnan(dry->biso) &&
+           dry->form != FORM_SPHERE && !self->atoms->detail[atom].conformer;
+}
+
+static void add_point(structure *wet, int species, const double at[3], size_t atom, double weight) {
+    memcpy(&wet->xyz[3 * wet->count], at, 3 * sizeof *at);
+    wet->species_of[wet->count] = (uint16_t)species;
+    wet->biso[wet->count] = wet->biso[atom];
+    wet->occupancy[wet->count++] = weight;
+    wet->species[species].count++;
+}
+
+static debye_status add_shells(const wetting *self, debye_error *error) {
+    structure *wet = self->wet;
+    const int shell = wet->species_count;
+    for (size_t i = 0; i < self->atoms->count; i++) {
+        if (!is_split(self, i))
+            continue;
+        if (wet->species_count == shell)
+            TRY(add_species(self, SHELL, (atom_hydrogens){0}, error));
+        add_point(wet, shell, &wet->xyz[3 * i], i, self->hydrogens.of[i].added);
+        wet->has_occupancy = true;
+    }
+    return DEBYE_OK;
+}
+
+/* There is room for a shell and a point of the layer with each atom. */
 static debye_status copy_atoms(const wetting *self, debye_error *error) {
     const structure *atoms = self->atoms;
-    const size_t count = atoms->count, room = self->run->has_layer ? 2 * count : count;
+    const size_t count = atoms->count, room = 3 * count;
     structure *wet = self->wet;
     *wet =
         (structure){.count = count,
                     .xyz = POOL_ARRAY(self->memory, double, 3 * room),
                     .species_of = POOL_ARRAY(self->memory, uint16_t, room),
                     .species = POOL_ARRAY(self->memory, atom_species,
-                                          (size_t)atoms->species_count * VARIANTS + 1),
+                                          (size_t)atoms->species_count * VARIANTS + 2),
                     .has_occupancy = atoms->has_occupancy || self->run->has_layer,
                     .has_biso = atoms->has_biso,
                     .has_detail = atoms->has_detail,
@@ -178,7 +220,7 @@ static debye_status copy_atoms(const wetting *self, debye_error *error) {
     if (atoms->has_detail)
         memcpy(wet->detail, atoms->detail, count * sizeof *wet->detail);
     for (size_t i = 0; i < count; i++) {
-        atom_hydrogens own = self->hydrogens.of[i];
+        atom_hydrogens own = is_split(self, i) ? (atom_hydrogens){0} : self->hydrogens.of[i];
         own.labile &= self->run->labile != NULL;
         int *number = &numbers[atoms->species_of[i] * VARIANTS + 2 * own.added + own.labile];
         if (*number == 0) {
@@ -203,7 +245,7 @@ static bool bears_surface(const wetting *self, size_t atom) {
 static debye_status add_layer(const wetting *self, double *area, debye_error *error) {
     structure *wet = self->wet;
     const size_t atoms = self->atoms->count;
-    double *bearers = &wet->xyz[3 * atoms];
+    double *bearers = &wet->xyz[3 * wet->count];
     size_t count = 0;
     for (size_t i = 0; i < atoms; i++)
         if (bears_surface(self, i))
@@ -215,17 +257,14 @@ static debye_status add_layer(const wetting *self, double *area, debye_error *er
         return DEBYE_OK;
     TRY(surface_find(count, bearers, LAYER_DISTANCE, self->run->threads, patch, error));
     const int layer = wet->species_count;
-    TRY(add_species(self, -1, (atom_hydrogens){0}, error));
+    TRY(add_species(self, LAYER, (atom_hydrogens){0}, error));
     for (size_t i = 0; i < atoms; i++) {
         if (!bears_surface(self, i) || patch++->area == 0)
             continue;
-        memcpy(&wet->xyz[3 * wet->count], patch[-1].centre, sizeof patch->centre);
-        wet->species_of[wet->count] = (uint16_t)layer;
-        wet->biso[wet->count] = wet->biso[i];
-        wet->occupancy[wet->count] =
+        const double weight =
             patch[-1].area * wet->occupancy[i] * self->found[wet->species_of[i]]->occupancy;
-        *area += wet->occupancy[wet->count++];
-        wet->species[layer].count++;
+        add_point(wet, layer, patch[-1].centre, i, weight);
+        *area += weight;
     }
     return DEBYE_OK;
 }
@@ -272,6 +311,7 @@ static debye_status wet_atoms(wetting *self, text_buffer *unknown, debye_error *
     TRY(find_labile(self->run, error));
     TRY(find_bound(self, error));
     TRY(copy_atoms(self, error));
+    TRY(add_shells(self, error));
     double area = 0;
     if (self->run->has_layer)
         TRY(add_layer(self, &area, error));

@@ -220,24 +220,47 @@ static void add_to_even_shells(const k_block *block, int x, int y, int z, double
         shells[first + n - block->least_shell] += llrint(power * shares[n]);
 }
 
+/* The modes of one x and z. Both transforms start at the block's first y. */
+typedef struct {
+    const cell *a, *b;
+    int x, z;
+    double weight;
+} mode_row;
+
+static void add_modes(const k_block *block, const double *gain, mode_row row, int from, int to,
+                      int64_t *shells) {
+    const int first = block->first[1], middle = block->middle[1];
+    const bool even = block->shells.shells_a_mode > 0;
+    const int64_t start = (int64_t)row.x * row.x + (int64_t)row.z * row.z - block->least_shell;
+    for (int y = from; y < to; y++) {
+        const cell a = row.a[y - first], b = row.b[y - first];
+        const double power = (a.re * b.re + a.im * b.im) * row.weight * gain[abs(y - middle)];
+        if (even)
+            add_to_even_shells(block, row.x, y, row.z, power, shells);
+        else
+            shells[start + (int64_t)y * y] += llrint(power);
+    }
+}
+
+/* A row is cut to the sphere and round the hole beforehand: with many sets, most of the engine's
+   time is in the loop above. */
 static void add_plane(const k_block *block, const double *gain, const cell *a, const cell *b, int x,
                       double scale, int64_t *shells) {
-    for (int z = block->first[2]; z < block->first[2] + block->count[2]; z++) {
+    for (int k = 0; k < block->count[2]; k++, a += block->count[1], b += block->count[1]) {
+        const int z = block->first[2] + k;
         /* A mode above the plane z = 0 stands for its opposite too. */
-        const double weight = scale * gain[abs(z - block->middle[2])] * (z > 0 ? 2 : 1);
-        const int64_t start = (int64_t)x * x + (int64_t)z * z;
-        for (int y = block->first[1]; y < block->first[1] + block->count[1]; y++, a++, b++) {
-            const int64_t square = start + (int64_t)y * y;
-            const bool even = block->shells.shells_a_mode > 0;
-            if ((!even && square > block->most_shell) || in_hole(block, x, y, z))
-                continue;
-            const double power =
-                (a->re * b->re + a->im * b->im) * weight * gain[abs(y - block->middle[1])];
-            if (even)
-                add_to_even_shells(block, x, y, z, power, shells);
-            else
-                shells[square - block->least_shell] += llrint(power);
+        const mode_row row = {a, b, x, z,
+                              scale * gain[abs(z - block->middle[2])] * (z > 0 ? 2 : 1)};
+        double from = block->first[1], to = from + block->count[1];
+        if (block->shells.shells_a_mode == 0) {
+            const int64_t room = block->most_shell - (int64_t)x * x - (int64_t)z * z;
+            const double reach = room < 0 ? -1 : floor(sqrt((double)room));
+            from = greater(from, -reach);
+            to = lesser(to, reach + 1);
         }
+        const double hole = in_hole(block, x, 0, z) ? block->hole : 0;
+        add_modes(block, gain, row, (int)from, (int)lesser(to, -hole), shells);
+        add_modes(block, gain, row, (int)greater(from, hole), (int)to, shells);
     }
 }
 

@@ -202,6 +202,7 @@ TEST(a_bad_particle_is_refused_with_its_cause) {
          "leave the particle open"},
         {gold, SPHERE "2 particle.centre=[0.5,0,0]", "no atoms"},
         {gold, SPHERE "1e6", "too large"},
+        {gold, "particle.shape=box particle.size=[0.001,0.001,1e12]", "5e8 cells"},
         {gold, SPHERE "4000 compute.memory=8M", "memory"},
         {gold, SPHERE "2000 compute.method=histogram compute.memory=1G", "needs no list"},
         {gold, SPHERE "9 particle.sizes.mean=9 particle.sizes.sd=1", "keep one"},

@@ -9,17 +9,18 @@
 static const double rough_margin = 1.2;
 
 static debye_status refuse_count(double diameter, double count, debye_error *error) {
-    return FAIL(error, DEBYE_BAD_INPUT,
-                "a particle %.4g A across has about %.2g atoms, and is too large: the limit is "
-                "%.3g, however much memory there is",
-                diameter, count, MOST_PARTICLE_ATOMS);
+    return FAIL(
+        error, DEBYE_BAD_INPUT,
+        "a particle of diameter %.4g A has about %.2g atoms, and is too large: the limit is "
+        "%.3g, however much memory there is",
+        diameter, count, MOST_PARTICLE_ATOMS);
 }
 
 static debye_status refuse_bytes(double diameter, double bytes, double allowed,
                                  debye_error *error) {
     return FAIL(
         error, DEBYE_BAD_INPUT,
-        "a particle %.4g A across is too large: its rows of cells need %.3gM of memory, and "
+        "a particle of diameter %.4g A is too large: its rows of cells need %.3gM of memory, and "
         "%.0fM is allowed (compute.memory)",
         diameter, bytes / 0x1p20, allowed / 0x1p20);
 }
@@ -30,6 +31,9 @@ debye_status particles_check_size(const particle *crystal, double diameter, doub
     if (!(count <= rough_margin * MOST_PARTICLE_ATOMS))
         return refuse_count(diameter, count, error);
     const double bytes = particle_cut_bytes(crystal, diameter);
+    if (isinf(bytes))
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "the particle is too large: it spans more than 5e8 cells");
     return bytes <= allowed ? DEBYE_OK : refuse_bytes(diameter, bytes, allowed, error);
 }
 
@@ -92,10 +96,10 @@ static debye_status cut_all(particle_set *set, double allowed, debye_error *erro
     if (count > MOST_PARTICLE_ATOMS)
         return refuse_count(largest, count, error);
     if (count == 0 || lattice->size_count == 0)
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "a particle %.4g A across about this particle.centre is empty: it has no atoms in it",
-            largest);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "a particle of diameter %.4g A about this particle.centre is empty: it has no "
+                    "atoms in it",
+                    largest);
     set->diameter = 2 * particle_radius(crystal, last);
     for (size_t atom = 0; atom < crystal->cell.count; atom++)
         set->copies[atom] = sum_copies(lattice, atom);
@@ -123,8 +127,8 @@ void particles_describe(const particle_set *set, text_buffer *out) {
     for (size_t atom = 0; atom < crystal->cell.count; atom++)
         mean += set->copies[atom];
     if (set->sizes.sd > 0)
-        text_add(out, "%zu sizes of %.0f to %.0f atoms, %.6g in the mean", lattice->size_count,
-                 particle_count(crystal, lattice->sizes),
+        text_add(out, "%zu size%s of %.0f to %.0f atoms, %.6g in the mean", lattice->size_count,
+                 lattice->size_count == 1 ? "" : "s", particle_count(crystal, lattice->sizes),
                  particle_count(crystal, &lattice->sizes[lattice->size_count - 1]), mean);
     else
         text_add(out, "%.0f atom%s", mean, mean == 1 ? "" : "s");

@@ -103,35 +103,50 @@ static cell_run run_within(const cell_runs *inner, const cell_runs *outer, size_
     return (cell_run){run.first + shift, run.end + shift};
 }
 
+/* Of the places where a shell's atoms enter, measured from its rung's. */
+typedef struct {
+    double count, sum, squares, least;
+} entry_sums;
+
+/* The two ends of a stretch of a row are looked at, and a few atoms stand for those between. */
+static void add_stretch(const particle *self, const cell_runs *cut, size_t atom, size_t row,
+                        cell_run stretch, const size_rung *rung, entry_sums *sums) {
+    enum { SAMPLES = 3 };
+    const int32_t stride = (stretch.end - stretch.first) / SAMPLES + 1;
+    for (int32_t w = stretch.first, count = 1; w < stretch.end; w += count) {
+        const int32_t left = stretch.end - 1 - w;
+        count = w == stretch.first || left == 0 ? 1 : left < stride ? left : stride;
+        double place[3];
+        cell_runs_place(cut, self->cell.cell.edge, &self->cell.xyz[3 * atom], row,
+                        w + (count - 1) / 2.0, place);
+        const double entry = log(shape_entry(&self->shape, place));
+        const double depth = fmin(fmax(entry, rung->below) - rung->place, 0);
+        sums->least = fmin(sums->least, entry);
+        sums->count += count;
+        sums->sum += count * depth;
+        sums->squares += count * depth * depth;
+    }
+}
+
 /* Gives the least diameter at which any of the shell enters. */
 static double measure_shell(const particle *self, const cell_runs *inner, const cell_runs *outer,
                             size_rung *rung) {
-    const structure *cell = &self->cell;
-    double count = 0, sum = 0, squares = 0, first = INFINITY;
+    entry_sums sums = {.least = INFINITY};
     const cell_run *run = outer->runs;
-    for (size_t atom = 0; atom < cell->count; atom++) {
+    for (size_t atom = 0; atom < self->cell.count; atom++) {
         for (size_t row = 0; row < cell_runs_rows(outer); row++, run++) {
-            const cell_run had = run_within(inner, outer, atom, row);
-            for (int32_t w = run->first; w < run->end; w++) {
-                if (w >= had.first && w < had.end) {
-                    w = had.end - 1;
-                    continue;
-                }
-                double place[3];
-                cell_runs_place(outer, cell->cell.edge, &cell->xyz[3 * atom], row, w, place);
-                const double entry = log(shape_entry(&self->shape, place));
-                const double depth = fmin(fmax(entry, rung->below) - rung->place, 0);
-                first = fmin(first, entry);
-                count++;
-                sum += depth;
-                squares += depth * depth;
-            }
+            cell_run had = run_within(inner, outer, atom, row);
+            if (had.first == had.end)
+                had = (cell_run){run->first, run->first};
+            add_stretch(self, outer, atom, row, (cell_run){run->first, had.first}, rung, &sums);
+            add_stretch(self, outer, atom, row, (cell_run){had.end, run->end}, rung, &sums);
         }
     }
-    rung->added = count;
-    rung->centre = rung->place + sum / fmax(count, 1);
-    rung->spread = sqrt(fmax(squares * count - sum * sum, 0)) / fmax(count, 1);
-    return exp(first);
+    const double count = fmax(sums.count, 1);
+    rung->added = sums.count;
+    rung->centre = rung->place + sums.sum / count;
+    rung->spread = sqrt(fmax(sums.squares * count - sums.sum * sums.sum, 0)) / count;
+    return exp(sums.least);
 }
 
 /* Measures the shells that are new or have been divided. The first rung's atoms are always there.

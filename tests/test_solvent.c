@@ -97,7 +97,7 @@ TEST(a_large_solute_has_fewer_species_and_the_same_pattern) {
         text_add(&text, "ATOM  %5d  C%c  ALA A%4d    %8.3f%8.3f%8.3f  1.00  0.00           C\n", i,
                  "AB"[i % 2], i / 2, 3.9 * cell[0] + 1.5 * (i % 2), 3.0 * cell[1], 3.1 * cell[2]);
     }
-    use_solute(text_string(&text), "solvent={c1=1.02;c2=1} thermal.biso=20 compute.tolerance=1e-5 "
+    use_solute(text_string(&text), "solvent={c1=1.02;c2=1} compute.tolerance=1e-5 "
                                    "q.values=[0.1,0.3]");
     text_release(&text);
     const double split[] = {run_column(1)[0], debye_result(job, "intensity")->column[1][1]};

@@ -30,14 +30,17 @@ debye_status solution_begin(debye_job *job, debye_error *error) {
              "the solvent is a continuum, which is poor past q = %g 1/A, and the axis reaches %g; "
              "for small angles set q = { min = 0; max = 0.5; step = 0.002; }",
              SOLVENT_SOUND_Q, request->largest_q);
+    /* A thermal factor would damp an atom's pair with its own hydrogens. */
+    const bool may_split = request->partials == PARTIALS_NONE && !request->wants[CURVE_DISTANCES] &&
+                           !request->b_from_file && !setting_was_given(&of[THERMAL_BISO]) &&
+                           !setting_was_given(&of[THERMAL_UISO]);
     outcome->roster.is_wet = true;
     outcome->solutes = (solvation){.water = water,
                                    .book = outcome->roster.book,
                                    .memory = &outcome->memory,
                                    .caller = &job->caller,
                                    .has_layer = water->c2 != 0 || of[FIT_DATA].text,
-                                   .may_split = request->partials == PARTIALS_NONE &&
-                                                !request->wants[CURVE_DISTANCES],
+                                   .may_split = may_split,
                                    .threads = (int)of[COMPUTE_THREADS].number};
     return DEBYE_OK;
 }

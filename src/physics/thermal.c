@@ -79,8 +79,8 @@ thermal_basis thermal_basis_make(double least, double most, double largest_t, do
                           .barycentric = {1},
                           .error = (most - least) / 2 * largest_t};
     for (int count = 2; count <= MOST_THERMAL_NODES && best.error > allowed; count++) {
-        for (int power = -1; power <= 5; power += 2) {
-            const node_range range = {least, most, ldexp(count, power - 1) / largest_t};
+        for (int power = -4; power <= 4; power += 2) {
+            const node_range range = {least, most, ldexp(count, power) / largest_t};
             thermal_basis next = lay_out(&range, count);
             next.error = largest_error(&next, &range, largest_t);
             best = next.error < best.error ? next : best;

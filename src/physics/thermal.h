@@ -6,7 +6,7 @@
 #ifndef DEBYE_PHYSICS_THERMAL_H
 #define DEBYE_PHYSICS_THERMAL_H
 
-enum { MOST_THERMAL_NODES = 32 };
+enum { MOST_THERMAL_NODES = 48 };
 
 typedef struct {
     int count;

@@ -20,6 +20,7 @@ import timing as t
 from particles import particles
 from reading import write_files
 from timing import Bench, Row, print_table
+from total import total
 
 Section = Callable[[Bench, argparse.Namespace], None]
 
@@ -255,6 +256,7 @@ SECTIONS: dict[str, Section] = {
         scaling,
         fourier,
         planner,
+        total,
         particles,
         reading,
         peers,

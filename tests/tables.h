@@ -64,7 +64,7 @@ static inline void use_text(text_buffer *text, const char *settings) {
     write_file("input.xyz", text_string(text));
     text_release(text);
     use_settings("structure.file=input.xyz");
-    use_settings(settings);
+    use_settings(text_copy(scratch_memory(), span_trim(span_of(settings))));
 }
 
 static inline void use_atoms(const made_atoms *atoms, const char *settings) {

@@ -82,6 +82,7 @@ TEST(an_ideal_gas_has_s_and_g_of_one) {
     const double *s = result_of("structure_factor", "S"), *g = result_of("distances", "g");
     assert_true(isnan(s[0]));
     assert_contains(warnings(), "no wave vector shorter than 0.6283");
+    assert_null(strstr(warnings(), "resolution"));
     for (size_t k = 1; k <= 22; k++)
         assert_near(s[k], 1, k < 5 ? 0.1 : 0.04);
     for (size_t k = 0; k < 9; k++)
@@ -186,7 +187,7 @@ TEST(a_supercell_gives_the_curves_of_its_cell) {
 TEST(splitting_an_element_into_two_labels_changes_nothing) {
     const double *kept[3] = {0};
     made_atoms *atoms = made_at_random(20, tilted, 3);
-    use_atoms(atoms, "species.A.as=Si species.B.as=Si output.partials=faber-ziman");
+    use_atoms(atoms, "species.A.f=4 species.B.f=4 output.partials=faber-ziman");
     run_and_compare(kept);
     /* The partials weigh in by their concentrations, 0.7 and 0.3. */
     for (size_t k = 0; k <= 40; k++)
@@ -195,8 +196,18 @@ TEST(splitting_an_element_into_two_labels_changes_nothing) {
                         0.09 * result_of("distances", "g(B-B)")[k],
                     kept[2][k], 1e-9);
     memset(atoms->label, 0, sizeof atoms->label);
-    use_atoms(atoms, "species.A.as=Si");
+    use_atoms(atoms, "species.A.f=4");
     run_and_compare(kept);
+}
+
+TEST(a_cutoff_that_lowers_the_peak_of_a_liquid_draws_a_warning) {
+    write_file("argon.xyz", file_text(SOURCE_DIR "/examples/argon.xyz"));
+    use_settings("structure.file=argon.xyz periodic={kind=\"disordered\";cutoff=70} q.max=4");
+    assert_ok(debye_run(job, &failure));
+    assert_string_equal(warnings(), "");
+    use_settings("periodic.cutoff=11");
+    assert_ok(debye_run(job, &failure));
+    assert_contains(warnings(), "the cutoff of 11 A gives a resolution of 0.782 1/A");
 }
 
 #define SIMPLE_CUBIC "1\nLattice=\"3 0 0 0 3 0 0 0 3\"\nC 0 0 0\n"
@@ -291,6 +302,7 @@ int main(void) {
         CASE(a_hard_sphere_liquid_has_the_s_of_its_own_wave_vectors),
         CASE(a_supercell_gives_the_curves_of_its_cell),
         CASE(splitting_an_element_into_two_labels_changes_nothing),
+        CASE(a_cutoff_that_lowers_the_peak_of_a_liquid_draws_a_warning),
         CASE(the_default_window_gives_no_negative_intensity_and_a_sharp_cutoff_does),
         CASE(the_first_peak_of_a_periodic_g_holds_the_neighbours),
         CASE(the_nearest_image_counts_and_the_default_cutoff_is_in_the_header),

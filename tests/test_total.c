@@ -18,15 +18,15 @@ static curve diffpy_curve(const char *name, const char *ending) {
 
 /* diffpy interpolates its G linearly, which costs it up to 4e-3 of the maximum. */
 TEST(f_and_g_are_those_of_diffpy) {
-#define CERIA "species.Ce.biso=0.3158273408348595 species.O.biso=0.7895683520871487 "
+#define CERIA "species.Ce.biso=0.3158273408348595 species.O.biso=0.7895683520871487"
     static const char *const cases[][3] = {
         {"diffpy/ni.xyz", "ni_xray", "thermal.uiso=0.005"},
         {"diffpy/ni.xyz", "ni_neutron_delta1",
          "radiation=neutron thermal={uiso=0.005;delta1=1.2} q.min=1 instrument.qdamp=0.02"},
         {"diffpy/ceo2.xyz", "ceo2_xray", CERIA},
-        {"diffpy/ceo2.xyz", "ceo2_neutron", CERIA "radiation=neutron species.O.f=5.805"},
+        {"diffpy/ceo2.xyz", "ceo2_neutron", CERIA " radiation=neutron species.O.f=5.805"},
         {"diffpy/ceo2.xyz", "ceo2_xray_instr",
-         CERIA "q.min=1 thermal.delta2=3 instrument={qdamp=0.04;qbroad=0.02}"}};
+         CERIA " q.min=1 thermal.delta2=3 instrument={qdamp=0.04;qbroad=0.02}"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         fresh_job();
         write_file("input.xyz", fixture(cases[i][0]));

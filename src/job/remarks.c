@@ -10,8 +10,8 @@ static const double doubtful_cancellation = 200;
 static const double doubtful_magnification = 100;
 /* Widths add as squares, so the window has lowered a peak this near to its own by an eighth. */
 static const double widths_to_resolve = 2;
-/* Over the self term: a lower peak may be the noise of a finite box. */
-static const double least_peak = 2;
+/* In standard deviations: a lower peak may be the noise of a disordered box. */
+static const double least_peak = 6;
 
 static double resolution_of(const curve_request *request) {
     return periodic_resolution(request->window, request->cutoff) * request->per_angstrom;
@@ -90,7 +90,12 @@ static void tell_resolution(const debye_job *job, double *relative) {
     const curve_peak peak = highest_peak(request->typed_q, relative, request->shown.count);
     const bool is_narrow = peak.width < widths_to_resolve * resolution_of(request) ||
                            (!peak.sampled && request->periodic == PERIODIC_CRYSTALLINE);
-    if (peak.height > least_peak && is_narrow)
+    const double noise =
+        request->periodic == PERIODIC_DISORDERED
+            ? periodic_noise(outcome->first.cell_volume, peak.q / request->per_angstrom,
+                             periodic_resolution(request->window, request->cutoff))
+            : 0;
+    if (is_narrow && peak.height > 1 + least_peak * noise)
         tell(&job->caller, DEBYE_WARNING,
              "the cutoff of %.4g A gives a resolution of %.3g %s, which limits the width and the "
              "height of the peak at q = %.4g; a longer periodic.cutoff sharpens it",

@@ -232,6 +232,10 @@ debye_status request_make(setting_values *settings, pool *memory, const listener
     request->tolerance = of[COMPUTE_TOLERANCE].number;
     request->b_from_file = of[THERMAL_FROM_FILE].choice;
     request->periodic = of[PERIODIC_KIND].choice;
+    /* --set periodic=off takes the whole group out of a run file. */
+    for (setting_id id = PERIODIC_CUTOFF; id <= PERIODIC_WINDOW; id++)
+        if (request->periodic == PERIODIC_OFF && of[id].source < of[PERIODIC_KIND].source)
+            of[id].source = SOURCE_NONE;
     TRY(read_parameters(of, parameters, error));
     TRY(solvent_of(settings, &parameters->water, error));
     TRY(make_shown_axis(settings, memory, caller, request, &parameters->machine, error));

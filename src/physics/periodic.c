@@ -22,6 +22,11 @@ double periodic_resolution(sum_window window, double cutoff) {
     return (window == SUM_WINDOW_POSITIVE ? 8.6 : 3.79) / cutoff;
 }
 
+double periodic_noise(double volume, double q, double resolution) {
+    /* Each pair of wave vectors k and -k gives an |A|^2 / N of mean 1 and variance 1. */
+    return 1 / sqrt(shell_volume(q, resolution) * volume / pow(2 * M_PI, 3) / 2);
+}
+
 /* Takes from each edge the whole multiple of another that shortens it most. */
 static bool shorten(unit_cell *lattice) {
     bool changed = false;

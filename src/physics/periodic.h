@@ -15,6 +15,9 @@ double periodic_default_cutoff(const unit_cell *cell, size_t atoms, double occup
 /* The full width at half height, in q, that the window gives to a sharp peak. */
 double periodic_resolution(sum_window window, double cutoff);
 
+/* The standard deviation of S at q for an ideal gas in a box of that volume. */
+double periodic_noise(double volume, double q, double resolution);
+
 /* The length of the shortest vector of the reciprocal lattice, 2 pi included. */
 double periodic_least_wave_vector(const unit_cell *cell);
 

@@ -127,12 +127,20 @@ static debye_status make_groups(sorting *self, pool *memory, sample *made, debye
     self->group = POOL_ARRAY(memory, sample_component, (size_t)self->most_groups);
     if (!self->group)
         return OUT_OF_MEMORY(error);
-    uint16_t of_species[MOST_SPECIES];
-    for (int i = 0; i < atoms->species_count; i++)
-        of_species[i] =
-            (uint16_t)find_group(self, (sample_component){self->source->species[i], NAN});
+    /* In the roster's order, so that frames which list their atoms in different orders are alike.
+     */
+    uint16_t of_species[MOST_SPECIES] = {0};
+    bool as_in_file = true;
+    for (int number = 0; number < (int)self->roster->count; number++) {
+        for (int i = 0; i < atoms->species_count; i++) {
+            if (self->source->species[i] != number)
+                continue;
+            of_species[i] = (uint16_t)find_group(self, (sample_component){number, NAN});
+            as_in_file &= of_species[i] == i;
+        }
+    }
     made->points.group = self->group_count > 1 ? atoms->species_of : NULL;
-    if (!by_atom && (self->group_count == 1 || self->group_count == atoms->species_count))
+    if (!by_atom && (self->group_count == 1 || as_in_file))
         return DEBYE_OK;
     uint16_t *group_of = POOL_ARRAY(memory, uint16_t, atoms->count);
     if (!group_of)

@@ -17,6 +17,7 @@ from pathlib import Path
 from statistics import median
 
 import timing as t
+from fitting import coverage, fit
 from particles import particles
 from reading import write_files
 from timing import Bench, Row, print_table
@@ -258,6 +259,8 @@ SECTIONS: dict[str, Section] = {
         planner,
         total,
         particles,
+        fit,
+        coverage,
         reading,
         peers,
         sizes,

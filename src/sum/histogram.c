@@ -107,7 +107,7 @@ static engine_cost cpu_cost(const task *work, const hardware *machine) {
     device.window_seconds /= busy;
     engine_cost cost = cost_on(work, machine, &device);
     /* Only the part of its windows that a thread uses is ever given pages. */
-    cost.bytes += busy * lesser(2 * sizeof(window_room), 3e5 + 500 * work->diameter * work->q_max);
+    cost.bytes += busy * lesser(2.5 * CPU_MOMENT_BYTES, 3e5 + 500 * work->diameter * work->q_max);
     cost.device_bytes = 0;
     return cost;
 }
@@ -117,7 +117,7 @@ static debye_status cpu_start(session *pass, debye_error *error) {
     TRY(start(pass, &device, error));
     histogram *self = pass->state;
     const size_t threads = fewer((size_t)pass->machine->threads, pass->units);
-    self->rooms = POOL_ARRAY(&pass->memory, window_room, threads);
+    self->rooms = windows_make(&pass->memory, &self->bins, threads);
     return self->rooms ? DEBYE_OK : OUT_OF_MEMORY(error);
 }
 

@@ -32,6 +32,23 @@ typedef struct {
     int staged_count;
 } sweep;
 
+window_room *windows_make(pool *memory, const binning *bins, size_t threads) {
+    /* Kernels read a little past the last count, and the moments start on a cache line. */
+    enum { COUNT_SLACK = 64, LINE = 64 };
+    const size_t longest = (size_t)bins->spans[bins->span_count - 1].end + 2;
+    const size_t moments = (size_t)bins->moments * fewer((size_t)bins->measured_bins, longest);
+    window_room *rooms = POOL_ARRAY(memory, window_room, threads);
+    for (window_room *room = rooms; rooms && room < rooms + threads; room++) {
+        room->counts =
+            POOL_ARRAY(memory, fine_count, bins->step > 0 ? CPU_FINE_BINS + COUNT_SLACK : 0);
+        room->moments = POOL_ARRAY(memory, double, moments + LINE / sizeof(double));
+        if (!room->counts || !room->moments)
+            return NULL;
+        room->moments += -(uintptr_t)room->moments % LINE / sizeof(double);
+    }
+    return rooms;
+}
+
 static tile_pair pair_with(const sweep *self, const column *other) {
     const tiling *tiled = self->tiled;
     const bool inside = other->reach.most * (1 + REACH_SLACK) < tiled->cutoff;
@@ -149,14 +166,17 @@ static void measure_window_of(sweep *self, const column_list *columns, double mo
     const binning *bins = self->bins;
     const size_t stride = (size_t)bins->moments;
     const size_t bytes = (size_t)bins->moments * sizeof(double);
-    double *window = self->room->moments + (-(uintptr_t)self->room->moments % 64) / sizeof(double);
+    double *window = self->room->moments;
     const int64_t first_bin = (int64_t)(columns->at[0].reach.least / bins->width) - 1;
     for (size_t n = 0; n < columns->count; n++) {
         const tile_pair tiles = pair_with(self, &columns->at[n]);
         self->pass->machine->kernels->measure_pairs(&tiles, bins, first_bin, window);
     }
     static const double nothing[MOST_MOMENTS];
-    for (int64_t bin = first_bin; bin <= (int64_t)(most / bins->width) + 1; bin++) {
+    /* The tiles' bounds may reach further than any distance does. */
+    const double end =
+        lesser(most / bins->width + 2, (double)bins->spans[bins->span_count - 1].end);
+    for (int64_t bin = first_bin; bin < (int64_t)end; bin++) {
         // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): untouched bins are all +0
         if (memcmp(window, nothing, bytes) != 0) {
             double *fields = stage(self, bin);

@@ -9,9 +9,12 @@ enum { CPU_MOMENT_BYTES = 1 << 20 };
 
 /* A thread's windows: all zeros between two units. */
 typedef struct {
-    fine_count counts[CPU_FINE_BINS + 64];
-    double moments[CPU_MOMENT_BYTES / sizeof(double) + 8]; /* with room to align the start */
+    fine_count *counts;
+    double *moments;
 } window_room;
+
+/* One for each thread, no larger than the bins can fill; or NULL. */
+window_room *windows_make(pool *memory, const binning *bins, size_t threads);
 
 void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint64_t unit,
                    window_room *room);

@@ -133,6 +133,27 @@ TEST(rg_and_i0_are_those_of_the_pattern) {
     }
 }
 
+/* The data are the helix's own pattern at c1 = 1.02 and c2 = 1.5, with noise. */
+TEST(a_fit_finds_c1_and_c2_by_any_engine_and_knows_its_error_there) {
+    static const char *const methods[] = {"histogram", "direct", "fourier"};
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        fresh_job();
+        assert_ok(debye_read_run_file(job, SOURCE_DIR "/configs/fit_saxs.cfg", &failure));
+        assert_ok(debye_set(job, "compute.method", methods[i], &failure));
+        use_settings("output.fit=fit.dat output.plot=fit.svg");
+        assert_ok(debye_run(job, &failure));
+        const char *report = debye_report(job);
+        const char *c1 = strstr(report, "solvent.c1"), *c2 = strstr(report, "solvent.c2");
+        assert_near(json_number(c1, "value"), 1.02, 3 * json_number(c1, "sigma"));
+        assert_near(json_number(c2, "value"), 1.5, 3 * json_number(c2, "sigma"));
+        assert_near(json_number(report, "chi2"), 1, 0.3);
+        const double estimate = json_number(report, "error_estimate");
+        debye_validation found;
+        assert_ok(debye_validate(job, 5, &found, &failure));
+        assert_true(found.error <= estimate && estimate <= 1e-4);
+    }
+}
+
 TEST(a_solute_that_its_box_has_split_is_refused_until_it_is_joined) {
     const char *whole = replaced(glycine, "ATOM      1",
                                  "CRYST1   30.000   30.000   30.000  90.00  90.00  90.00 P 1\n"
@@ -176,6 +197,7 @@ int main(void) {
         CASE(a_large_solute_has_fewer_species_and_the_same_pattern),
         CASE(waters_are_left_out_and_unknown_residues_are_kept_and_listed),
         CASE(rg_and_i0_are_those_of_the_pattern),
+        CASE(a_fit_finds_c1_and_c2_by_any_engine_and_knows_its_error_there),
         CASE(a_solute_that_its_box_has_split_is_refused_until_it_is_joined),
         CASE(a_group_turns_the_solvent_on_and_false_turns_it_off),
         CASE(what_a_solvent_has_no_meaning_for_is_refused),

@@ -105,6 +105,7 @@ static debye_status add_frame(const fit_model *model, fit_part *part, const pair
     for (size_t at = 0; pairs && at < size; at++)
         pairs[at] += weight * pass->result.pairs[at];
     part->error_estimate = fmax(part->error_estimate, pass->result.error_estimate);
+    part->errors = pass->result.errors;
     if (part->count == 1)
         part->distances = pass->result.distances;
     if (part->count == 1 || pairs)
@@ -135,6 +136,7 @@ static debye_status count_part(fit_model *model, fit_part *part, bool varied, de
         }
         sum_options options = plan->options;
         options.tolerance = fit_model_tolerance(model, frame);
+        pass->job.keeps_errors = varied && pairs && part->count == 1 && !pass->job.lattice;
         TRY(sum_run(&pass->job, &options, &plan->plan, &pass->result, error));
         model->seconds += pass->result.seconds;
         TRY(add_frame(model, part, pass, pairs, error));

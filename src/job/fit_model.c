@@ -105,7 +105,8 @@ static debye_status find_sums(const fit_model *model, const fit_part *part, bool
     TRY(pass_weigh(&own, pass, error));
     pass->result.pairs = (double *)part->pairs;
     pass->result.error_estimate = part->error_estimate;
-    return DEBYE_OK;
+    pass->result.errors = part->errors;
+    return last && part->errors ? sum_reweigh(&pass->job, &pass->result, error) : DEBYE_OK;
 }
 
 static debye_status add_part(fit_model *model, fit_part *part, bool last, pair_pass *pass,

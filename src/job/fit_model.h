@@ -18,6 +18,7 @@ typedef struct {
     pool memory;
     const double *pairs;
     double error_estimate; /* of those */
+    double *errors;        /* of each of those, if they are one frame's and the engine kept them */
     const sum_distances *distances;
     sum_mixture mixture;
     particle_family family;

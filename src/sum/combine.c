@@ -2,6 +2,8 @@
    off what is no pair. */
 #include "sum/combine.h"
 
+#include <string.h>
+
 #include "sum/non_pairs.h"
 #include "sum/weigh.h"
 #include "sum/widths.h"
@@ -75,12 +77,45 @@ static void errors_of(int a, int b, double *bound, double *deviation, const void
     }
 }
 
+static double *kept_errors(const combining *self, int a, int b) {
+    return &self->result->errors[2 * sum_pair_index((size_t)a, (size_t)b) * self->job->q_count];
+}
+
+static debye_status keep_errors(const combining *self, sum_result *result, debye_error *error) {
+    const size_t count = self->job->q_count;
+    if (!result->errors)
+        result->errors = POOL_ARRAY(&result->memory, double, 2 * self->work->pair_count * count);
+    if (!result->errors)
+        return OUT_OF_MEMORY(error);
+    for (int a = 0; a < self->work->set_count; a++)
+        for (int b = 0; b <= a; b++)
+            errors_of(a, b, kept_errors(self, a, b), kept_errors(self, a, b) + count, self);
+    return DEBYE_OK;
+}
+
+static void recall_errors(int a, int b, double *bound, double *deviation, const void *context) {
+    const combining *self = context;
+    const size_t count = self->job->q_count;
+    memcpy(bound, kept_errors(self, a, b), count * sizeof *bound);
+    memcpy(deviation, kept_errors(self, a, b) + count, count * sizeof *deviation);
+}
+
+debye_status sum_reweigh(const sum_job *job, sum_result *result, debye_error *error) {
+    result->intensity = POOL_ARRAY(&result->memory, double, job->q_count);
+    if (!result->intensity)
+        return OUT_OF_MEMORY(error);
+    return weigh(job, job->points.groups * job->points.channels, recall_errors,
+                 &(combining){.job = job, .result = result}, result, error);
+}
+
 debye_status combine(const sum_job *job, const task *work, const engine_sums *sums,
                      sum_result *result, debye_error *error) {
     /* The intensity is not there yet, and lends its room. */
     combining self = {job, work, sums, result, -1, result->intensity};
     place_sums(&self);
     TRY(non_pairs_visit(work, work->shells.count ? take_off_shell : take_off_term, &self, error));
+    if (job->keeps_errors)
+        TRY(keep_errors(&self, result, error));
     return work->shells.count ? DEBYE_OK
                               : weigh(job, work->set_count, errors_of, &self, result, error);
 }

@@ -88,6 +88,7 @@ typedef struct {
     const sum_widths *widths;     /* or NULL */
     const sum_lattice *lattice;   /* or NULL; all but one engine get its points listed */
     bool keeps_distances;         /* for sum_result.distances */
+    bool keeps_errors;            /* for sum_result.errors */
     /* With a count, there is no axis and the result is the sum of w_i w_j in each shell, exactly.
        Of `periodic` only the edges are used. */
     sum_shells shells;
@@ -145,6 +146,9 @@ typedef struct {
     double seconds;        /* tiling, copies, kernels and the transform; not starting the device */
     int passes;            /* more than 1 when an estimate sent the engine round again */
     const sum_distances *distances; /* if the job keeps them */
+    /* Of each pair, for sum_reweigh; NULL unless the job keeps them and the engine has no
+     * distances. */
+    double *errors;
 } sum_result;
 
 /* A weighted sum of distributions. A zeroed one is empty. */
@@ -200,6 +204,10 @@ debye_status sum_from_distances(const sum_distances *distances, const sum_job *j
                                 const sum_options *options, sum_result *result, debye_error *error);
 
 double sum_distances_bytes(const sum_distances *distances);
+
+/* Makes the intensity and the estimate of a result that has its pairs and errors, for a job that
+   differs from theirs only in its factors and self term. */
+debye_status sum_reweigh(const sum_job *job, sum_result *result, debye_error *error);
 
 /* Adds `weight` times a distribution. All must have the same components, cutoff and window. */
 debye_status sum_mix(sum_mixture *mixture, const sum_distances *part, double weight,

@@ -20,9 +20,9 @@ typedef struct {
     double dopant; /* if not 0, the share of the atoms that are of a second species */
     int species;   /* 0 is 1; assigned at random */
     int channels;  /* of random weights, with some zeros and both signs; 0 for unit weights */
-    bool contrast; /* factors of either sign, one of them complex; otherwise all are 1 */
     double cutoff; /* if not 0, the shape's lattice fills a periodic box */
     bool sharp;    /* which then has no window */
+    bool contrast; /* factors of either sign, one of them complex; otherwise all are 1 */
     bool uneven;   /* each q is moved at random by up to a step */
 } system_recipe;
 

@@ -87,6 +87,21 @@ static double lay_out(const task *work, double width, lattice_pass *self) {
     return points * (points * of_pair + (kinds + 1) * (double)self->slices * emptying) / 2;
 }
 
+/* Slices differ in their work. Taken by the golden ratio, any stretch of them has its fair share,
+   and progress is even. */
+static size_t choose_leap(size_t slices) {
+    for (size_t leap = (size_t)(0.618 * (double)slices) + 1;; leap++) {
+        size_t a = leap, b = slices;
+        while (b) {
+            const size_t rest = a % b;
+            a = b;
+            b = rest;
+        }
+        if (a == 1)
+            return leap;
+    }
+}
+
 static size_t line_room(const lattice_pass *self) {
     return (2 * (size_t)self->extent[2] + 1) * LINES_AT_ONCE;
 }
@@ -149,6 +164,7 @@ static debye_status start(session *pass, debye_error *error) {
         *width = choose_width(work);
     pass->tuning->chosen = true;
     (void)lay_out(work, *width, self);
+    self->leap = choose_leap(self->slices);
     pass->units = (uint64_t)points->count * self->kind_count * self->slices;
     if (!take_room(pass, self))
         return OUT_OF_MEMORY(error);

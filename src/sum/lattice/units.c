@@ -125,10 +125,10 @@ static void empty_window(session *pass, size_t from, size_t to, double *window) 
 void lattice_run_unit(session *pass, uint64_t unit, int thread) {
     const lattice_pass *self = pass->state;
     unit_room *room = &self->rooms[thread];
-    const int32_t slice = (int32_t)(unit % self->slices);
-    const size_t kind = unit / self->slices % self->kind_count;
+    const size_t points = pass->work->points->count, kind = unit % self->kind_count;
+    const int32_t slice = (int32_t)(unit / self->kind_count / points * self->leap % self->slices);
     const size_t first = self->first_of_kind[kind], end = self->first_of_kind[kind + 1];
-    line_group lines = {.from = unit / self->slices / self->kind_count};
+    line_group lines = {.from = unit / self->kind_count % points};
     if (end <= lines.from)
         return;
     for (lines.to = first > lines.from ? first : lines.from; lines.to < end; lines.to++) {

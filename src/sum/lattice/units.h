@@ -1,5 +1,5 @@
 /* The work units of the lattice engine. Points that follow one another with the same group and
-   weights are of one kind. A unit is a point, a kind, and a slice of the differences along u. */
+   weights are of one kind. A unit is a slice of the differences along u, a point and a kind. */
 #ifndef DEBYE_SUM_LATTICE_UNITS_H
 #define DEBYE_SUM_LATTICE_UNITS_H
 
@@ -22,6 +22,7 @@ typedef struct {
     int32_t extent[3]; /* the most of any size */
     layered_cut *sizes;
     size_t kind_count, slices;
+    size_t leap; /* from one slice to the next; it has no factor in common with their number */
     size_t *first_of_kind; /* and one past the last */
     uint64_t *excluded;    /* ascending keys */
     unit_room *rooms;

@@ -9,6 +9,7 @@ option(DEBYE_STATIC "Link GSL, libconfig and the other libraries into the progra
 option(DEBYE_FUZZ "Build the libFuzzer targets, with Clang" OFF)
 set(DEBYE_GEMMI AUTO CACHE STRING "Read CIF and mmCIF with gemmi: ON, OFF or AUTO")
 set(DEBYE_CHEMFILES AUTO CACHE STRING "Read XTC, TRR and DCD with chemfiles: ON, OFF or AUTO")
+set(DEBYE_MPI AUTO CACHE STRING "Build debye-mpi: ON, OFF or AUTO")
 option(DEBYE_TESTS "Build the tests" ON)
 option(DEBYE_BENCH "Build the benchmarks" OFF)
 
@@ -70,7 +71,7 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 # These folders have no optional sources, so each is taken whole.
-file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/fit/*.c src/job/*.c src/model/*.c
+file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/cluster/*.c src/fit/*.c src/job/*.c src/model/*.c
      src/physics/*.c src/settings/*.c)
 add_library(libdebye STATIC ${sources})
 set_source_files_properties(src/job/job.c PROPERTIES
@@ -83,8 +84,23 @@ add_subdirectory(src/io)
 add_subdirectory(src/sum)
 
 # The program sees include/debye.h and nothing else of the library.
-add_executable(debye src/cli/main.c src/cli/options.c src/cli/progress.c src/cli/signals.c)
-target_link_libraries(debye PRIVATE libdebye m)
+add_library(program OBJECT src/cli/launcher.c src/cli/main.c src/cli/options.c src/cli/progress.c
+                           src/cli/signals.c)
+target_link_libraries(program PUBLIC libdebye m)
+add_executable(debye src/cli/launch_alone.c)
+target_link_libraries(debye PRIVATE program)
+
+if(DEBYE_MPI STREQUAL AUTO)
+  find_package(MPI 3.0 QUIET COMPONENTS C)
+elseif(DEBYE_MPI)
+  find_package(MPI 3.0 REQUIRED COMPONENTS C)
+endif()
+if(DEBYE_MPI AND MPI_C_FOUND)
+  add_executable(debye-mpi src/cli/launch_mpi.c)
+  target_link_libraries(debye-mpi PRIVATE program MPI::MPI_C)
+else()
+  message(STATUS "Building without MPI: there will be no debye-mpi")
+endif()
 
 add_executable(tetrahedron examples/tetrahedron.c)
 target_link_libraries(tetrahedron PRIVATE libdebye m)

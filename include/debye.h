@@ -130,6 +130,39 @@ typedef struct {
 debye_status debye_validate(debye_job *job, double seconds, debye_validation *found,
                             debye_error *error);
 
+/* Whether checkpoint.file is set. DEBYE_STOPPED from a run then means that the work is saved, and
+   debye_write removes the file. */
+bool debye_saves_checkpoints(const debye_job *job);
+
+/* ---- Several processes ----
+
+   Rank 0 has the job, and every other rank calls debye_serve. The caller carries their messages, by
+   MPI for instance. These functions wait until they are done, are given at most 1 MiB, and do not
+   return from a failure. They are called by one thread at a time, not always the same. */
+
+typedef struct {
+    int rank, ranks;
+    /* Messages from one rank to another keep their order, and are received at their own size. */
+    void (*send)(int to, const void *bytes, size_t size, void *context);
+    void (*receive)(int from, void *bytes, size_t size, void *context);
+    /* A rank whose message is waiting, or -1 at once. */
+    int (*find_sender)(void *context);
+    /* From rank 0. Every rank calls it. */
+    void (*broadcast)(void *bytes, size_t size, void *context);
+    void *context;
+} debye_transport;
+
+/* On rank 0: shares the job's sums with the other ranks. NULL takes them away again. */
+void debye_set_transport(debye_job *job, const debye_transport *transport);
+
+/* On the other ranks: works on the jobs of rank 0, one at a time, until it calls debye_dismiss. A
+   failure in that work, or a stop asked for by `progress`, ends the run on rank 0. This fails only
+   when it cannot begin, and the caller must then end every rank. */
+debye_status debye_serve(const debye_transport *transport, debye_progress_fn progress,
+                         void *context, debye_error *error);
+
+void debye_dismiss(const debye_transport *transport);
+
 /* ---- Results ----
 
    They belong to the job, and last until it is changed, described, run again or destroyed. */

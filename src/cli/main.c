@@ -1,4 +1,4 @@
-/* The program `debye`: a thin caller of the library. */
+/* The programs `debye` and `debye-mpi`: a thin caller of the library. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "debye.h"
+#include "launch.h"
 #include "options.h"
 #include "progress.h"
 #include "signals.h"
@@ -56,13 +57,16 @@ static debye_status fail(debye_error *error, const char *what, int cause) {
 }
 
 static debye_status run(debye_job *job, console *screen, debye_error *error) {
-    debye_status status = debye_run(job, error);
+    debye_status status = launch_check(error);
+    if (status == DEBYE_OK)
+        status = debye_run(job, error);
     if (status == DEBYE_OK && screen->chosen.asked == TASK_VALIDATE)
         status = validate(job, screen, error);
     if (status != DEBYE_OK)
         return status;
     progress_erase(&screen->meter);
-    signals_defer();
+    if (!debye_saves_checkpoints(job))
+        signals_choose(SIGNALS_DEFER);
     return debye_write(job, stdout, error);
 }
 
@@ -77,13 +81,18 @@ static debye_status describe(debye_job *job, debye_error *error) {
     return DEBYE_OK;
 }
 
+static void print_version(void) {
+    (void)printf("debye %s\nBack ends: %s\n", debye_version(), debye_back_ends());
+    launch_print_version(stdout);
+    (void)puts("Licence: GPL-3.0-or-later");
+}
+
 static debye_status carry_out(debye_job *job, console *screen, debye_error *error) {
     debye_status status = DEBYE_OK;
     if (screen->chosen.asked == TASK_HELP)
         options_print_help(stdout);
     else if (screen->chosen.asked == TASK_VERSION)
-        (void)printf("debye %s\nBack ends: %s\nLicence: GPL-3.0-or-later\n", debye_version(),
-                     debye_back_ends());
+        print_version();
     else if (screen->chosen.asked == TASK_DESCRIBE)
         status = describe(job, error);
     else
@@ -93,11 +102,38 @@ static debye_status carry_out(debye_job *job, console *screen, debye_error *erro
     return status;
 }
 
-int main(int argc, char **argv) {
-    if (argc < 2) {
-        options_print_help(stderr);
-        return DEBYE_BAD_INPUT;
+/* Every rank does with a signal what rank 0 does. */
+static void agree_on_signals(bool saves) {
+    signals_choose(launch_share(saves) ? SIGNALS_SAVE : SIGNALS_END);
+}
+
+static debye_status lead(int argc, char **argv, const debye_transport *transport, console *screen,
+                         debye_error *error) {
+    debye_status status = DEBYE_FAILED;
+    debye_job *job = debye_create();
+    if (job) {
+        debye_on_note(job, on_note, screen);
+        debye_on_progress(job, on_progress, screen);
+        debye_set_transport(job, transport);
+        status = options_apply(argc, argv, &screen->chosen, job, error);
     }
+    agree_on_signals(status == DEBYE_OK && screen->chosen.asked != TASK_DESCRIBE &&
+                     debye_saves_checkpoints(job));
+    if (status == DEBYE_OK)
+        status = carry_out(job, screen, error);
+    debye_dismiss(transport);
+    debye_destroy(job);
+    return status;
+}
+
+static debye_status follow(const debye_transport *transport, console *screen, debye_error *error) {
+    screen->chosen.quiet = true;
+    signals_follow();
+    agree_on_signals(false);
+    return debye_serve(transport, on_progress, screen, error);
+}
+
+int main(int argc, char **argv) {
     /* Whole lines, so that jobs which share a log do not cut into each other's. */
     (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     const char *kind = getenv("TERM");
@@ -106,19 +142,22 @@ int main(int argc, char **argv) {
     signals_install(terminal);
 
     debye_error error = {"out of memory"};
-    debye_status status = DEBYE_FAILED;
-    debye_job *job = debye_create();
-    if (job) {
-        debye_on_note(job, on_note, &screen);
-        debye_on_progress(job, on_progress, &screen);
-        status = options_apply(argc, argv, &screen.chosen, job, &error);
+    debye_transport transport;
+    debye_status status = launch_begin(&argc, &argv, &transport, &error);
+    if (argc < 2) {
+        if (transport.rank == 0)
+            options_print_help(stderr);
+        launch_end(false);
+        return DEBYE_BAD_INPUT;
     }
     if (status == DEBYE_OK)
-        status = carry_out(job, &screen, &error);
-    debye_destroy(job);
+        status = transport.rank == 0 ? lead(argc, argv, &transport, &screen, &error)
+                                     : follow(&transport, &screen, &error);
     progress_erase(&screen.meter);
     signals_deliver();
     if (status != DEBYE_OK)
         (void)fprintf(stderr, "debye: %s\n", error.message);
+    /* The other ranks end with 0, so the launcher's status is that of rank 0. */
+    launch_end(status != DEBYE_OK && transport.rank > 0);
     return (int)status;
 }

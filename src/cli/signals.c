@@ -1,5 +1,5 @@
-/* Handles the signals that stop a run. Until results are being written there is nothing to save or
-   tidy, so the handler ends the program itself, however long the current kernel has to go. */
+/* Handles the signals that stop a run. With nothing to save or tidy, the handler ends the program
+   itself, however long the current kernel has to go. */
 #include "signals.h"
 
 #include <signal.h>
@@ -7,25 +7,49 @@
 #include <string.h>
 #include <unistd.h>
 
-static atomic_bool deferred, on_terminal;
-static atomic_int noted;
+#include "debye.h"
+
+/* In seconds. A run that has not heard of a signal after the first is in a step that cannot be
+   stopped, and is left. One that has heard gets the second, for a slow disk or a silent rank. */
+enum { SECONDS_TO_HEAR = 4, SECONDS_TO_SAVE = 60 };
+
+static atomic_bool on_terminal, following, heard;
+static atomic_int noted, chosen;
+
+static void say(const char *line) {
+    const char *erase = on_terminal ? "\r\033[K" : "";
+    const bool written = following || (write(STDERR_FILENO, erase, strlen(erase)) >= 0 &&
+                                       write(STDERR_FILENO, line, strlen(line)) >= 0);
+    (void)written;
+}
 
 static void end_by(int number) {
-    const char *line = on_terminal ? "\r\033[Kdebye: interrupted\n" : "debye: interrupted\n";
-    const ssize_t written = number == SIGPIPE ? 0 : write(STDERR_FILENO, line, strlen(line));
-    (void)written;
+    if (number != SIGPIPE)
+        say("debye: interrupted\n");
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
 
 static void handle(int number) {
+    const bool is_first = atomic_exchange(&noted, number) == 0;
     /* A second Ctrl-C is obeyed whatever is going on. */
-    if (!deferred || (atomic_exchange(&noted, number) != 0 && number == SIGINT))
+    if (chosen == SIGNALS_END || (!is_first && number == SIGINT))
         end_by(number);
+    else if (is_first)
+        (void)alarm(following ? 2 * SECONDS_TO_SAVE : SECONDS_TO_HEAR);
+}
+
+static void handle_alarm(int number) {
+    if (chosen != SIGNALS_SAVE || !noted) {
+        end_by(noted ? noted : number);
+        return;
+    }
+    say("debye: stopped without saving again; the same command resumes from the last checkpoint\n");
+    _exit(DEBYE_STOPPED);
 }
 
 void signals_install(bool terminal) {
-    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGUSR1, SIGUSR2, SIGXCPU};
     on_terminal = terminal;
     /* With no SA_RESTART, a write to a full pipe returns and the signal is seen. */
     struct sigaction action = {.sa_handler = handle};
@@ -35,19 +59,31 @@ void signals_install(bool terminal) {
         if (sigaction(stopping[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(stopping[i], &action, NULL);
     }
+    action.sa_handler = handle_alarm;
+    sigaction(SIGALRM, &action, NULL);
     /* A file past the size limit is then a failed write, like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-void signals_defer(void) {
-    deferred = true;
+void signals_follow(void) {
+    following = true;
+    if (noted)
+        (void)alarm(2 * SECONDS_TO_SAVE);
+}
+
+void signals_choose(signal_policy policy) {
+    chosen = (int)policy;
+    if (policy == SIGNALS_END)
+        signals_deliver();
 }
 
 bool signals_pending(void) {
+    if (noted && !following && !atomic_exchange(&heard, true))
+        (void)alarm(SECONDS_TO_SAVE);
     return noted != 0;
 }
 
 void signals_deliver(void) {
-    if (noted)
+    if (noted && chosen != SIGNALS_SAVE)
         end_by(noted);
 }

@@ -4,15 +4,27 @@
 
 #include <stdbool.h>
 
-/* From now on such a signal ends the program at once, with a line that says so. */
+typedef enum {
+    /* A signal is only noted: until the policy is known, or so that half-written files can be
+       removed first. */
+    SIGNALS_DEFER,
+    SIGNALS_END, /* it ends the program at once, with a line that says so */
+    SIGNALS_SAVE /* it is noted, the run saves its checkpoint, and the exit status is 75 */
+} signal_policy;
+
+/* Starts with SIGNALS_DEFER. */
 void signals_install(bool terminal);
 
-/* From now on it is only noted, so that half-written files can be removed first. */
-void signals_defer(void);
+/* For the ranks that do not speak. They wait for rank 0, however long it takes to save. */
+void signals_follow(void);
 
+void signals_choose(signal_policy policy);
+
+/* Whether one has been noted. The run is taken to be stopping from then on. */
 bool signals_pending(void);
 
-/* Ends the program by the signal that was noted, if any, so that a shell's loop stops too. */
+/* Unless the policy is to save, ends the program by the signal that was noted, if any, so that a
+   shell's loop stops too. */
 void signals_deliver(void);
 
 #endif

@@ -1,26 +1,8 @@
 /* Runs the frames of a batch in waves, and adds each wave to the totals in the frames' order. */
 #include <math.h>
 #include <omp.h>
-#include <stdatomic.h>
 
-#include "job/job.h"
-
-typedef struct {
-    debye_job *job;
-    job_frame *frames;
-    size_t count;
-    batch_plan plan;
-    atomic_bool stopping;
-    sum_mixture mixture[PASS_KINDS];
-    job_frame *mean; /* takes the curves of frames that are mixed */
-} batch_work;
-
-/* For the progress of one pass. */
-typedef struct {
-    batch_work *work;
-    bool on_callers_thread;
-    double done, share;
-} pass_progress;
+#include "job/waves.h"
 
 static void release_passes(job_frame *frame) {
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
@@ -51,6 +33,11 @@ static bool on_progress(double fraction, void *context) {
         !caller->progress(fmin(own->done + fraction * own->share, 1), caller->progress_context))
         own->work->stopping = true;
     return !own->work->stopping;
+}
+
+void pass_progress_watch(pass_progress *progress, sum_options *options) {
+    options->progress = progress->work->job->caller.progress ? on_progress : NULL;
+    options->progress_context = progress;
 }
 
 static bool divides_by_box(const curve_request *request) {
@@ -96,18 +83,26 @@ static debye_status show_pass(const batch_work *work, job_frame *frame, const pa
     return curves_of_sums(&model, pass, box, &work->plan.options, &frame->curves, error);
 }
 
-static debye_status run_pass(const batch_work *work, job_frame *frame, pass_kind kind,
-                             pass_progress *progress, debye_error *error) {
+debye_status frame_begin(const batch_work *work, job_frame *frame, debye_error *error) {
+    const curve_model model = job_model(&work->job->outcome, frame);
+    frame->error_estimate = frame->seconds = 0;
+    memcpy(frame->plan, work->plan.lead, sizeof frame->plan);
+    return work->plan.mixes ? DEBYE_OK : curves_begin(&model, &frame->curves, error);
+}
+
+debye_status frame_pose_pass(const batch_work *work, job_frame *frame, pass_kind kind,
+                             debye_error *error) {
     const curve_model model = job_model(&work->job->outcome, frame);
     pair_pass *pass = &frame->pass[kind];
-    pass_plan *plan = &frame->plan[kind];
     TRY(pass_outline(&model, kind, work->plan.mixes, pass, error));
-    TRY(frame_fit_plan(work->job, frame, pass, &work->plan.options, plan, error));
-    TRY(pass_weigh(&model, pass, error));
-    sum_options options = plan->options;
-    options.progress = work->job->caller.progress ? on_progress : NULL;
-    options.progress_context = progress;
-    TRY(sum_run(&pass->job, &options, &plan->plan, &pass->result, error));
+    TRY(frame_fit_plan(work->job, frame, pass, &work->plan.options, &frame->plan[kind], error));
+    return pass_weigh(&model, pass, error);
+}
+
+debye_status frame_take_pass(const batch_work *work, job_frame *frame, pass_kind kind,
+                             debye_error *error) {
+    const curve_model model = job_model(&work->job->outcome, frame);
+    const pair_pass *pass = &frame->pass[kind];
     frame->seconds += pass->result.seconds / work->plan.workers;
     if (work->plan.mixes)
         return DEBYE_OK;
@@ -116,21 +111,27 @@ static debye_status run_pass(const batch_work *work, job_frame *frame, pass_kind
                : show_pass(work, frame, pass, error);
 }
 
+static debye_status run_pass(const batch_work *work, job_frame *frame, pass_kind kind,
+                             pass_progress *progress, debye_error *error) {
+    pair_pass *pass = &frame->pass[kind];
+    TRY(frame_pose_pass(work, frame, kind, error));
+    sum_options options = frame->plan[kind].options;
+    pass_progress_watch(progress, &options);
+    TRY(sum_run(&pass->job, &options, &frame->plan[kind].plan, &pass->result, error));
+    return frame_take_pass(work, frame, kind, error);
+}
+
 static debye_status run_frame(batch_work *work, job_frame *frame, bool on_callers_thread,
                               debye_error *error) {
-    const curve_model model = job_model(&work->job->outcome, frame);
     pass_progress progress = {work, on_callers_thread, frame->share_done, 0};
     if (work->stopping)
         return FAIL(error, DEBYE_STOPPED, "stopped");
-    if (!work->plan.mixes)
-        TRY(curves_begin(&model, &frame->curves, error));
-    frame->error_estimate = frame->seconds = 0;
-    memcpy(frame->plan, work->plan.lead, sizeof frame->plan);
+    TRY(frame_begin(work, frame, error));
     double seconds = 0;
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
         seconds += frame->plan[kind].plan.seconds;
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++) {
-        if (!request_needs(model.request, kind))
+        if (!request_needs(&work->job->outcome.request, kind))
             continue;
         progress.share =
             frame->share * (seconds > 0 ? frame->plan[kind].plan.seconds / seconds : 1);
@@ -199,7 +200,10 @@ static debye_status run_waves(batch_work *work, debye_error *error) {
     for (size_t first = 0; first < work->count; first += work->plan.wave) {
         const size_t left = work->count - first;
         const size_t count = left < work->plan.wave ? left : work->plan.wave;
-        run_wave(work, &work->frames[first], count);
+        if (wave_is_farmed(work, count))
+            TRY(wave_farm(work, &work->frames[first], count, error));
+        else
+            run_wave(work, &work->frames[first], count);
         for (size_t i = first; i < first + count; i++)
             TRY((work->plan.mixes ? mix_frame : add_frame)(work, &work->frames[i], error));
     }

@@ -33,7 +33,8 @@ typedef struct job_fit {
 
     fit_candidate *best;
     size_t row_count, row_capacity;
-    double *rows; /* [row_count][fit_row_size] */
+    double *rows;                /* [row_count][fit_row_size] */
+    size_t best_row, rows_known; /* the last are from a checkpoint */
     double seconds, worst_error;
 
     const char *header, *best_name;

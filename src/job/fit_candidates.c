@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "job/fit.h"
+#include "job/resume.h"
 #include "job/stream.h"
 
 /* Each worker gets this many fits at a time, whose counts are all held until the last is done. */
@@ -132,6 +133,8 @@ static debye_status fit_mean(debye_job *job, frame_stream *stream, debye_error *
     atomic_bool stopping = false;
     sum_options options = job_options(outcome);
     options.repeats = (double)mean->count;
+    if (outcome->saved)
+        outcome->saved->last.sums = mean->count;
     TRY(refine(job, mean, options, (fit_progress){NULL, &stopping, true, 0, 1}, error));
     outcome->fit->seconds = mean->model.seconds;
     outcome->fit->worst_error = mean->model.error_estimate;
@@ -161,6 +164,13 @@ static void write_row(const job_fit *fit, const fit_candidate *candidate, double
     }
 }
 
+/* Whether a row is taken from a checkpoint. The best is fitted again, for its curve, and those that
+   failed are, for their causes. */
+static bool is_known(const job_fit *fit, size_t row) {
+    return row < fit->rows_known && row != fit->best_row &&
+           fit->rows[row * fit_row_size(fit) + ROW_STATUS] != FIT_FAILED;
+}
+
 /* Leaves in `*candidate` the one that is to be released. */
 static debye_status add_row(debye_job *job, fit_candidate **candidate, int workers,
                             debye_error *error) {
@@ -170,6 +180,10 @@ static debye_status add_row(debye_job *job, fit_candidate **candidate, int worke
     const job_frame *frame = own->frames[0];
     if (frame->status != DEBYE_OK && !job_goes_on(outcome, frame->status))
         return FAIL(error, frame->status, "%s", frame->cause.message);
+    if (is_known(fit, fit->row_count)) {
+        fit->row_count++;
+        return DEBYE_OK;
+    }
     fit->rows = pool_grow(&outcome->memory, fit->rows, fit->row_count, &fit->row_capacity,
                           fit_row_size(fit) * sizeof *fit->rows);
     if (fit->row_count == fit->row_capacity)
@@ -187,6 +201,7 @@ static debye_status add_row(debye_job *job, fit_candidate **candidate, int worke
     if (!fit->best || own->solution.chi2 < fit->best->solution.chi2) {
         *candidate = fit->best;
         fit->best = own;
+        fit->best_row = fit->row_count - 1;
     }
     return DEBYE_OK;
 }
@@ -228,15 +243,18 @@ static debye_status screen_wave(debye_job *job, job_frame *frames, size_t count,
         small += is_small[i];
     }
     const int workers = small < whole.threads ? small + !small : whole.threads;
+    const job_fit *fit = job->outcome.fit;
     atomic_bool stopping = false;
 #pragma omp parallel for schedule(dynamic) num_threads(workers)
     for (size_t i = 0; i < count; i++)
-        if (is_small[i])
+        if (is_small[i] && !is_known(fit, fit->row_count + i))
             screen_one(job, wave[i], &single, &stopping, omp_get_thread_num() == 0);
     for (size_t i = 0; i < count; i++) {
-        if (!is_small[i])
+        const job_frame *frame = wave[i]->frames[0];
+        if (!is_small[i] && !is_known(fit, fit->row_count))
             screen_one(job, wave[i], &whole, &stopping, true);
         TRY(add_row(job, &wave[i], is_small[i] ? workers : 1, error));
+        TRY(job_remember_row(job, frame, error));
         candidate_release(wave[i]);
         wave[i] = NULL;
     }
@@ -247,6 +265,7 @@ static debye_status screen(debye_job *job, frame_stream *stream, debye_error *er
     job_outcome *outcome = &job->outcome;
     frame_batch *batch = &outcome->batch[0];
     const size_t most = FITS_IN_A_WAVE * (size_t)outcome->in_effect.of[COMPUTE_THREADS].number;
+    TRY(job_recall_rows(job, error));
     for (stream_fill(stream, batch); batch->count > 0; stream_fill(stream, batch)) {
         for (size_t first = 0; first < batch->count; first += most) {
             const size_t count = batch->count - first < most ? batch->count - first : most;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "cluster/crew.h"
 #include "job/fit.h"
 
 const char *debye_version(void) {
@@ -31,6 +32,8 @@ void job_forget(debye_job *job) {
     batch_release(&outcome->batch[0]);
     batch_release(&outcome->batch[1]);
     totals_release(&outcome->totals);
+    if (outcome->team)
+        crew_release(outcome->team);
     pool_release(&outcome->grid.memory);
     pool_release(&outcome->memory);
     *outcome = (job_outcome){0};

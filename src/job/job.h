@@ -74,6 +74,10 @@ typedef struct {
     pass_plan carried[PASS_KINDS];
     bool told_of_b;
 
+    struct crew *team;        /* NULL for one process with no checkpoint */
+    struct checkpoint *saved; /* the team's, once it may be written */
+    size_t frames_reached;    /* in the batches so far */
+
     sum_plan plan[PASS_KINDS]; /* those last used; a method is NULL when there is none */
     frame_cost cost;
     frame_totals totals;
@@ -86,6 +90,7 @@ struct debye_job {
     setting_values settings;
     run_file_list run_files;
     listener caller;
+    debye_transport transport;
     structure given;         /* by debye_set_atoms */
     bool asked[CURVE_KINDS]; /* by debye_ask_for */
     job_outcome outcome;

@@ -1,6 +1,7 @@
 /* Chooses how a batch is run: a frame at a time on all threads or a GPU, or side by side. */
 #include <math.h>
 
+#include "cluster/crew.h"
 #include "job/solution.h"
 
 /* By how much the number of atoms and their spread may change before a plan is made anew. */
@@ -131,12 +132,15 @@ static debye_status plan_small_frames(const debye_job *job, const job_frame *fir
 
 sum_options job_options(const job_outcome *outcome) {
     const setting_value *of = outcome->in_effect.of;
-    return (sum_options){
+    sum_options options = {
         .method = of[COMPUTE_METHOD].choice == CHOICE_AUTO ? NULL : of[COMPUTE_METHOD].text,
         .device = (sum_device)of[COMPUTE_DEVICE].choice,
         .gpu = (int)of[COMPUTE_DEVICE].number,
         .threads = (int)of[COMPUTE_THREADS].number,
         .memory = of[COMPUTE_MEMORY].number};
+    if (outcome->team)
+        crew_fit_options(outcome->team, &options);
+    return options;
 }
 
 debye_status batch_make_plan(debye_job *job, const job_frame *first, size_t count, bool may_mix,

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/number.h"
+#include "cluster/crew.h"
 #include "job/fit.h"
 #include "job/solution.h"
 
@@ -77,7 +78,8 @@ static void add_run(const job_outcome *outcome, text_buffer *out) {
     text_add(out, ",\n  \"seconds\": {\"read\": %.6g, \"sum\": %.6g, \"total\": %.6g}",
              outcome->read_seconds, outcome->totals.seconds, outcome->total_seconds);
     add_number(out, "peak_bytes", peak_bytes());
-    add_number(out, "resumed", 0);
+    add_number(out, "resumed", outcome->saved ? outcome->saved->resumed : 0);
+    add_number(out, "ranks", outcome->team ? outcome->team->delegate.ranks : 1);
     if (outcome->fit)
         fit_add_report(outcome, out);
     if (!outcome->validated)

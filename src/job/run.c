@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "job/fit.h"
+#include "job/resume.h"
 #include "job/solution.h"
 #include "job/stream.h"
 
@@ -34,6 +35,8 @@ static debye_status begin(debye_job *job, bool describing, debye_error *error) {
         fill_blank(&of[COMPUTE_THREADS], sum_threads_given());
     if (!setting_was_given(&of[COMPUTE_MEMORY]))
         fill_blank(&of[COMPUTE_MEMORY], sum_memory_given());
+    if (!describing)
+        TRY(job_gather_crew(job, error));
     TRY(particle_check_settings(of, error));
     memcpy(outcome->request.wants, job->asked, sizeof job->asked);
     TRY(fit_begin(job, describing, error));
@@ -128,7 +131,10 @@ static debye_status compute_files(debye_job *job, frame_stream *stream, debye_er
                               bytes <= ahead_share * of[COMPUTE_MEMORY].number &&
                               stream_start_filling(stream, &outcome->batch[1 - turn]);
         outcome->bytes_ahead = overlaps ? bytes : 0;
-        const debye_status status = batch_compute(job, batch, error);
+        bool is_done = false;
+        debye_status status = job_reach_batch(job, batch, &is_done, error);
+        if (status == DEBYE_OK && !is_done)
+            status = batch_compute(job, batch, error);
         if (overlaps) {
             stream_wait(stream, status == DEBYE_OK);
             turn = 1 - turn;
@@ -154,7 +160,8 @@ debye_status debye_run(debye_job *job, debye_error *error) {
     TRY(begin(job, false, error));
     TRY(check_runnable(job, error));
     TRY(job_check_outputs(job, error));
-    TRY((outcome->fit ? fit_run : compute_curves)(job, error));
+    TRY(job_open_checkpoint(job, error));
+    TRY(job_save_on_leaving(job, (outcome->fit ? fit_run : compute_curves)(job, error), error));
     outcome->total_seconds = seconds_now() - outcome->started;
     outcome->stage = STAGE_RUN;
     return DEBYE_OK;

@@ -1,7 +1,7 @@
 /* Checks every pass over the last frame against the reference engine. */
 #include <math.h>
 
-#include "job/job.h"
+#include "job/resume.h"
 
 static debye_status compare(const debye_job *job, const job_frame *frame, const pair_pass *pass,
                             double seconds, sum_validation *compared, debye_error *error) {
@@ -81,7 +81,7 @@ debye_status debye_validate(debye_job *job, double seconds, debye_validation *fo
     const double start = seconds_now();
     pass_kind worst = request_first_pass(&outcome->request);
     debye_validation all;
-    TRY(validate_passes(job, seconds, &all, &worst, error));
+    TRY(job_save_on_leaving(job, validate_passes(job, seconds, &all, &worst, error), error));
     outcome->total_seconds += seconds_now() - start;
     outcome->validated = true;
     outcome->validation = all;

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "io/table.h"
 #include "job/fit.h"
+#include "job/resume.h"
 
 static debye_status write_curve(debye_job *job, setting_id id, output_file *file,
                                 text_buffer *buffer, debye_error *error) {
@@ -41,7 +42,8 @@ static const struct {
 } outputs[] = {{OUTPUT_INTENSITY, write_curve}, {OUTPUT_STRUCTURE_FACTOR, write_curve},
                {OUTPUT_PDF, write_curve},       {OUTPUT_DISTANCES, write_curve},
                {OUTPUT_PLOT, write_text},       {OUTPUT_PARTICLE, job_write_particle},
-               {OUTPUT_FIT, write_curve},       {OUTPUT_REPORT, write_text}};
+               {OUTPUT_FIT, write_curve},       {OUTPUT_REPORT, write_text},
+               {CHECKPOINT_FILE, NULL}};
 
 enum { OUTPUT_COUNT = sizeof outputs / sizeof *outputs };
 
@@ -124,7 +126,7 @@ static debye_status write_all(debye_job *job, FILE *stream, output_file *files, 
                               debye_error *error) {
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         const char *path = destination(job, outputs[i].id);
-        if (!path || (is_stream(path) && !stream))
+        if (!path || !outputs[i].write || (is_stream(path) && !stream))
             continue;
         if (is_stream(path))
             output_borrow(&files[i], stream);
@@ -138,6 +140,10 @@ static debye_status write_all(debye_job *job, FILE *stream, output_file *files, 
         if (files[i].target)
             tell(&job->caller, DEBYE_NOTE, "wrote %s", files[i].name);
     }
+    for (size_t i = 0; job->outcome.saved && i < OUTPUT_COUNT; i++)
+        output_settle(&files[i]);
+    if (job->outcome.saved)
+        checkpoint_remove(job->outcome.saved, &job->caller);
     return DEBYE_OK;
 }
 
@@ -156,5 +162,5 @@ debye_status debye_write(debye_job *job, FILE *stream, debye_error *error) {
                     job->outcome.files_failed, job->outcome.file_count,
                     job->outcome.fit ? "rows" : "blocks");
     /* The input was found good before the run, so whatever goes wrong now is the system's. */
-    return status == DEBYE_BAD_INPUT ? DEBYE_FAILED : status;
+    return job_save_on_leaving(job, status == DEBYE_BAD_INPUT ? DEBYE_FAILED : status, error);
 }

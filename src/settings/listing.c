@@ -23,7 +23,7 @@ static void add_value(setting_kind kind, const setting_value *value, text_buffer
         text_add(out, "%s", value->text);
     else if (kind == KIND_SIZE)
         text_add(out, "\"%.0fM\"", floor(ldexp(value->number, -20)));
-    else if (kind == KIND_DEVICE && value->number > 0)
+    else if (kind == KIND_DEVICE && value->names_gpu)
         text_add(out, "\"gpu:%.0f\"", value->number);
     else if (kind == KIND_REALS && value->count > MOST_VALUES_LISTED)
         text_add(out, "the %zu values of the first column", value->count);

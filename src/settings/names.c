@@ -4,10 +4,6 @@
 #include "base/error.h"
 #include "settings/settings.h"
 
-/* Names kept for physics that this version lacks. A run file that has one deserves better than a
-   guess at a misspelling. */
-static const char *const reserved[] = {"checkpoint"};
-
 const debye_setting *debye_setting_at(size_t index) {
     return index < SETTING_COUNT ? &setting_rules[index].about : NULL;
 }
@@ -63,16 +59,6 @@ static const char *first_of_group(span group) {
 
 bool setting_is_group(span name) {
     return first_of_group(name) != NULL;
-}
-
-static bool is_reserved(span name) {
-    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++) {
-        const size_t length = strlen(reserved[i]);
-        if (span_starts_with(name, reserved[i]) &&
-            (span_length(name) == length || name.at[length] == '.'))
-            return true;
-    }
-    return false;
 }
 
 static span last_part(span name) {
@@ -191,10 +177,6 @@ debye_status setting_find(span name, setting_id *id, debye_error *error) {
             *id = i;
     if (*id != SETTING_COUNT)
         return DEBYE_OK;
-    if (is_reserved(name))
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "the setting '%.*s' is not available in version %s; remove it", SHOWN(name),
-                    debye_version());
     if (setting_is_group(name))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "'%.*s' is a group of settings, such as '%s'; write %.*s = { %s = ...; };",

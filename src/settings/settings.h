@@ -131,6 +131,8 @@ typedef enum {
     COMPUTE_DEVICE,
     COMPUTE_THREADS,
     COMPUTE_MEMORY,
+    CHECKPOINT_FILE,
+    CHECKPOINT_EVERY,
     SETTING_COUNT
 } setting_id;
 
@@ -235,6 +237,7 @@ typedef struct {
     double number;
     const char *text;
     int choice;
+    bool names_gpu; /* "gpu:0", where "gpu" leaves each rank its own */
     size_t count;
     const double *numbers;
     const char *const *texts;

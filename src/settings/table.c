@@ -292,4 +292,9 @@ const setting_rule setting_rules[SETTING_COUNT] = {
                         .kind = KIND_SIZE,
                         .least = 1 << 20,
                         .most = 0x1p60},
+    [CHECKPOINT_FILE] = {.about = {"checkpoint.file", NULL, "saves the work, and resumes it"},
+                         .kind = KIND_OUTPUT},
+    [CHECKPOINT_EVERY] = {.about = {"checkpoint.every", "600", "seconds between two saves"},
+                          UP_TO(1e9),
+                          .above_least = true},
 };

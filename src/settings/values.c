@@ -106,6 +106,7 @@ static debye_status take_word(const setting_rule *rule, const given_value *given
         number_parse_count((span){word.at + strlen("gpu:"), word.end}, &gpu) && gpu < MOST_GPUS) {
         word = span_of("gpu");
         value->number = (double)gpu;
+        value->names_gpu = true;
     }
     for (size_t i = 0; setting_word(rule, i); i++) {
         if (span_is(word, setting_word(rule, i))) {

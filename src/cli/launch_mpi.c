@@ -1,0 +1,111 @@
+/* The start of `debye-mpi`, and the library's transport over MPI. A fault in MPI itself ends every
+   rank, by MPI's default handler. */
+#include <mpi.h>
+#include <string.h>
+#include <time.h>
+
+#include "launch.h"
+
+/* A wait that outlasts this many tests sleeps between them. MPI's own would spin, and take the
+   core of a thread that is computing. */
+enum { EAGER_TESTS = 200, NAP_NANOSECONDS = 20000 };
+
+static void nap_until_done(MPI_Request request) {
+    for (int done = 0, tests = 0; !done; tests += tests < EAGER_TESTS) {
+        if (tests == EAGER_TESTS)
+            (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+        MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    }
+}
+
+static void send_to(int to, const void *bytes, size_t size, void *context) {
+    (void)context;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(bytes, (int)size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &request);
+    nap_until_done(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void receive_from(int from, void *bytes, size_t size, void *context) {
+    (void)context;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(bytes, (int)size, MPI_BYTE, from, 0, MPI_COMM_WORLD, &request);
+    nap_until_done(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void broadcast(void *bytes, size_t size, void *context) {
+    (void)context;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(bytes, (int)size, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    nap_until_done(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static int find_sender(void *context) {
+    (void)context;
+    int found = 0;
+    MPI_Status status;
+    /* The first probe may only fetch a message, for the second to find. */
+    for (int probes = 0; probes < 2 && !found; probes++)
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &status);
+    return found ? status.MPI_SOURCE : -1;
+}
+
+/* "Open MPI v4.1.4" or "MPICH Version: 4.0.2". */
+static const char *library_name(char name[MPI_MAX_LIBRARY_VERSION_STRING]) {
+    int length = 0;
+    MPI_Get_library_version(name, &length);
+    name[strcspn(name, ",\n")] = '\0';
+    for (char *tab = strchr(name, '\t'); tab; tab = strchr(tab, '\t'))
+        *tab = ' ';
+    return name;
+}
+
+debye_status launch_begin(int *argc, char ***argv, debye_transport *transport, debye_error *error) {
+    int level = MPI_THREAD_SINGLE;
+    *transport = (debye_transport){.send = send_to,
+                                   .find_sender = find_sender,
+                                   .receive = receive_from,
+                                   .broadcast = broadcast};
+    MPI_Init_thread(argc, argv, MPI_THREAD_SERIALIZED, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &transport->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &transport->ranks);
+    if (level >= MPI_THREAD_SERIALIZED)
+        return DEBYE_OK;
+    (void)snprintf(error->message, sizeof error->message,
+                   "this MPI was built without threads, and MPI_THREAD_SERIALIZED is needed");
+    return DEBYE_FAILED;
+}
+
+debye_status launch_check(debye_error *error) {
+    const char *variable = NULL;
+    const long copies = launcher_copies(&variable);
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks > 1 || copies <= 1)
+        return DEBYE_OK;
+    char name[MPI_MAX_LIBRARY_VERSION_STRING];
+    (void)snprintf(error->message, sizeof error->message,
+                   "a launcher has started %ld copies of debye-mpi (%s), and each finds itself "
+                   "alone: it is not the launcher of this MPI (%.100s); use the mpirun that came "
+                   "with that, or srun with one of the plugins of srun --mpi=list",
+                   copies, variable, library_name(name));
+    return DEBYE_BAD_INPUT;
+}
+
+bool launch_share(bool flag) {
+    broadcast(&flag, sizeof flag, NULL);
+    return flag;
+}
+
+void launch_print_version(FILE *stream) {
+    char name[MPI_MAX_LIBRARY_VERSION_STRING];
+    (void)fprintf(stream, "MPI: %s\n", library_name(name));
+}
+
+void launch_end(bool failed) {
+    if (failed)
+        MPI_Abort(MPI_COMM_WORLD, DEBYE_FAILED);
+    MPI_Finalize();
+}

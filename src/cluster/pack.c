@@ -1,0 +1,166 @@
+/* Packs and unpacks sums. */
+#include "cluster/pack.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "sum/distances.h"
+
+_Static_assert(sizeof(sum_job) == 152 && sizeof(sum_periodic) == 88 && sizeof(sum_widths) == 32 &&
+                   sizeof(sum_lattice) == 96 && sizeof(sum_distances) == 144,
+               "a field has come or gone: pack it here, and raise CHECKPOINT_FORMAT");
+
+static size_t components_of(const sum_job *job) {
+    return (size_t)job->points.groups * (size_t)job->points.channels;
+}
+
+/* Where the fields of a structure that may be absent are to be packed from, or read to. */
+static void *room_for(parcel *self, const void *given, void *copy, size_t size, pool *memory) {
+    if (!parcel_whole(self, given != NULL))
+        return NULL;
+    if (given)
+        return memcpy(copy, given, size);
+    void *room = pool_take(memory, 1, size);
+    self->failed |= !room;
+    return room;
+}
+
+static const sum_periodic *pack_periodic(parcel *self, const sum_periodic *given, pool *memory) {
+    sum_periodic *cell = room_for(self, given, &(sum_periodic){0}, sizeof *cell, memory);
+    if (!cell)
+        return NULL;
+    parcel_bytes(self, cell->edge, sizeof cell->edge);
+    cell->cutoff = parcel_real(self, cell->cutoff);
+    cell->window = (sum_window)parcel_whole(self, cell->window);
+    return given ? given : cell;
+}
+
+static const sum_widths *pack_widths(parcel *self, const sum_job *job, pool *memory) {
+    sum_widths *widths = room_for(self, job->widths, &(sum_widths){0}, sizeof *widths, memory);
+    if (!widths)
+        return NULL;
+    widths->delta1 = parcel_real(self, widths->delta1);
+    widths->delta2 = parcel_real(self, widths->delta2);
+    widths->qbroad = parcel_real(self, widths->qbroad);
+    widths->variance = parcel_array(self, widths->variance, components_of(job), sizeof(double));
+    return job->widths ? job->widths : widths;
+}
+
+static const sum_lattice *pack_lattice(parcel *self, const sum_job *job, pool *memory) {
+    sum_lattice *lattice = room_for(self, job->lattice, &(sum_lattice){0}, sizeof *lattice, memory);
+    if (!lattice)
+        return NULL;
+    parcel_bytes(self, lattice->edge, sizeof lattice->edge);
+    lattice->size_count = parcel_whole(self, lattice->size_count);
+    lattice->share = parcel_array(self, lattice->share, lattice->size_count, sizeof(double));
+    cell_runs *read = NULL;
+    if (!job->lattice) {
+        lattice->sizes = read = POOL_ARRAY(memory, cell_runs, lattice->size_count);
+        self->failed |= !read;
+    }
+    for (size_t size = 0; lattice->sizes && size < lattice->size_count; size++) {
+        cell_runs cut = lattice->sizes[size];
+        parcel_bytes(self, cut.corner, sizeof cut.corner);
+        parcel_bytes(self, cut.extent, sizeof cut.extent);
+        cut.runs = parcel_array(self, cut.runs, job->points.count * cell_runs_rows(&cut),
+                                sizeof *cut.runs);
+        if (read)
+            read[size] = cut;
+    }
+    return job->lattice ? job->lattice : lattice;
+}
+
+void pack_points(parcel *self, sum_job *job, pool *memory) {
+    sum_points *points = &job->points;
+    const size_t count = points->count = parcel_whole(self, points->count);
+    points->groups = (int)parcel_whole(self, (uint64_t)points->groups);
+    points->channels = (int)parcel_whole(self, (uint64_t)points->channels);
+    points->xyz = parcel_array(self, points->xyz, count, 3 * sizeof(double));
+    points->group = parcel_array(self, points->group, count, sizeof *points->group);
+    points->weight =
+        parcel_array(self, points->weight, count, (size_t)points->channels * sizeof(double));
+    points->excluded_count = parcel_whole(self, points->excluded_count);
+    points->excluded =
+        parcel_array(self, points->excluded, points->excluded_count, 2 * sizeof(size_t));
+    job->q_count = parcel_whole(self, job->q_count);
+    job->q = parcel_array(self, job->q, job->q_count, sizeof(double));
+    job->periodic = pack_periodic(self, job->periodic, memory);
+    job->widths = pack_widths(self, job, memory);
+    job->lattice = pack_lattice(self, job, memory);
+    job->keeps_distances = parcel_whole(self, job->keeps_distances);
+    job->shells.count = parcel_whole(self, job->shells.count);
+    job->shells.first = parcel_real(self, job->shells.first);
+    job->shells.step = parcel_real(self, job->shells.step);
+}
+
+void pack_factors(parcel *self, sum_job *job) {
+    job->factor =
+        parcel_array(self, job->factor, components_of(job) * job->q_count, sizeof *job->factor);
+    job->self = parcel_array(self, job->self, job->q_count, sizeof(double));
+}
+
+void pack_plan(parcel *self, sum_plan *plan) {
+    const char *method = parcel_text(self, plan->method);
+    plan->device = (sum_device)parcel_whole(self, plan->device);
+    const char *device_name = parcel_text(self, plan->device_name);
+    const char *processor = parcel_text(self, plan->processor);
+    plan->seconds = parcel_real(self, plan->seconds);
+    plan->start_seconds = parcel_real(self, plan->start_seconds);
+    plan->bytes = parcel_real(self, plan->bytes);
+    plan->target = parcel_real(self, plan->target);
+    plan->tuning.chosen = parcel_whole(self, plan->tuning.chosen);
+    parcel_bytes(self, plan->tuning.value, sizeof plan->tuning.value);
+    if (!self->reading)
+        return;
+    (void)snprintf(plan->device_name, sizeof plan->device_name, "%s", device_name);
+    (void)snprintf(plan->processor, sizeof plan->processor, "%s", processor);
+    plan->method = NULL;
+    for (size_t k = 0; engine_at(k); k++) {
+        if (engine_at(k)->device == plan->device && strcmp(engine_at(k)->name, method) == 0) {
+            plan->method = engine_at(k)->name;
+            plan->engine = (int)k;
+        }
+    }
+}
+
+static const sum_distances *pack_distances(parcel *self, const sum_distances *given) {
+    sum_distances *all = room_for(self, given, &(sum_distances){0}, sizeof *all, self->keeper);
+    if (!all)
+        return NULL;
+    distribution *bins = &all->binned;
+    bins->width = parcel_real(self, bins->width);
+    bins->offset = parcel_real(self, bins->offset);
+    bins->moments = (int)parcel_whole(self, (uint64_t)bins->moments);
+    bins->span_count = (uint32_t)parcel_whole(self, bins->span_count);
+    bins->spans = parcel_array(self, bins->spans, bins->span_count, sizeof *bins->spans);
+    bins->slots = parcel_whole(self, bins->slots);
+    const size_t pairs = bins->pair_count = parcel_whole(self, bins->pair_count);
+    bins->moment = (double *)parcel_array(self, bins->moment, pairs * bins->slots,
+                                          (size_t)bins->moments * sizeof(double));
+    all->components = (int)parcel_whole(self, (uint64_t)all->components);
+    all->q_max = parcel_real(self, all->q_max);
+    all->q_limit = parcel_real(self, all->q_limit);
+    all->errors = (error_envelope *)parcel_array(self, all->errors, pairs, sizeof *all->errors);
+    all->relative = parcel_real(self, all->relative);
+    all->coarse_width = parcel_real(self, all->coarse_width);
+    all->coarse_moments = (int)parcel_whole(self, (uint64_t)all->coarse_moments);
+    all->rebinned = parcel_whole(self, all->rebinned);
+    all->cutoff = parcel_real(self, all->cutoff);
+    all->window = (sum_window)parcel_whole(self, all->window);
+    all->density = (double *)parcel_array(self, all->density, pairs, sizeof(double));
+    all->bias = parcel_real(self, all->bias);
+    return given ? given : all;
+}
+
+void pack_result(parcel *self, const sum_job *job, sum_result *result) {
+    const size_t sums = sum_pair_index(components_of(job), 0) * job_columns(job);
+    self->keeper = &result->memory;
+    result->pairs = (double *)parcel_array(self, result->pairs, sums, sizeof(double));
+    result->intensity =
+        (double *)parcel_array(self, result->intensity, job->q_count, sizeof(double));
+    result->error_estimate = parcel_real(self, result->error_estimate);
+    result->seconds = parcel_real(self, result->seconds);
+    result->passes = (int)parcel_whole(self, (uint64_t)result->passes);
+    result->distances = pack_distances(self, result->distances);
+    self->keeper = NULL;
+}

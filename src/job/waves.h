@@ -1,0 +1,42 @@
+/* For the files that carry out batch_compute: the steps of a frame. */
+#ifndef DEBYE_JOB_WAVES_H
+#define DEBYE_JOB_WAVES_H
+
+#include <stdatomic.h>
+
+#include "job/job.h"
+
+typedef struct {
+    debye_job *job;
+    job_frame *frames;
+    size_t count;
+    batch_plan plan;
+    atomic_bool stopping;
+    sum_mixture mixture[PASS_KINDS];
+    job_frame *mean; /* takes the curves of frames that are mixed */
+} batch_work;
+
+/* For the progress of one pass. */
+typedef struct {
+    batch_work *work;
+    bool on_callers_thread;
+    double done, share;
+} pass_progress;
+
+/* batch.c: makes the options report to the job's caller through this. */
+void pass_progress_watch(pass_progress *progress, sum_options *options);
+
+/* batch.c: a frame is begun, and each pass is then posed, summed and taken. */
+debye_status frame_begin(const batch_work *work, job_frame *frame, debye_error *error);
+debye_status frame_pose_pass(const batch_work *work, job_frame *frame, pass_kind kind,
+                             debye_error *error);
+debye_status frame_take_pass(const batch_work *work, job_frame *frame, pass_kind kind,
+                             debye_error *error);
+
+/* farm.c: whether a wave is to go to the crew. */
+bool wave_is_farmed(const batch_work *work, size_t count);
+
+/* farm.c: leaves the failure of a frame in it, and returns a stop or the failure of a rank. */
+debye_status wave_farm(batch_work *work, job_frame *frames, size_t count, debye_error *error);
+
+#endif

@@ -19,6 +19,7 @@ from statistics import median
 import timing as t
 from fitting import coverage, fit
 from particles import particles
+from periodic import periodic
 from reading import write_files
 from timing import Bench, Row, print_table
 from total import total
@@ -257,6 +258,7 @@ SECTIONS: dict[str, Section] = {
         scaling,
         fourier,
         planner,
+        periodic,
         total,
         particles,
         fit,

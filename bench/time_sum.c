@@ -33,6 +33,7 @@ static setting settings[] = {
     {"uneven", "0", true},
     {"cutoff", "0", true},
     {"sharp", "0", true},
+    {"grains", "0", true},
     /* Without exact counts: `direct` or `histogram` at truth_tolerance, or `none` even with them.
      */
     {"truth", "direct", true},
@@ -95,6 +96,7 @@ static model_system make_system(void) {
         .q_max = number("q_max"),
         .q_count = (size_t)number("q_count"),
         .cutoff = number("cutoff"),
+        .grains = (int)number("grains"),
         .sharp = number("sharp") != 0,
         .uneven = number("uneven") != 0,
     });
@@ -108,7 +110,10 @@ static bool write_system(const model_system *system, const double *truth) {
     if (!file)
         return false;
     const sum_job *job = &system->job;
-    (void)fprintf(file, "%zu\n%s\n", job->points.count, word("shape"));
+    (void)fprintf(file, "%zu\n%s", job->points.count, job->periodic ? "Lattice=\"" : word("shape"));
+    for (int n = 0; job->periodic && n < 9; n++)
+        (void)fprintf(file, "%.9f%c", job->periodic->edge[n / 3][n % 3], n < 8 ? ' ' : '"');
+    (void)fputc('\n', file);
     for (const double *p = job->points.xyz; p < job->points.xyz + 3 * job->points.count; p += 3)
         (void)fprintf(file, "Au %.9f %.9f %.9f\n", p[0], p[1], p[2]);
     (void)snprintf(path, sizeof path, "%s.truth", word("write"));

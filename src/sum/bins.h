@@ -139,11 +139,8 @@ EVERYWHERE turned_point turn_point(const tile_point *point, const double centre[
     const double x = (point->x - centre[0]) * scale;
     const double y = (point->y - centre[1]) * scale;
     const double z = (point->z - centre[2]) * scale;
-    const turned_point turned = {
-        0.53244723280424777 * x + 0.003637820658484392 * y + 0.846455380123463 * z,
-        0.48050125573921643 * x + 0.82195819533028081 * y - 0.30578304132574846 * z,
-        -0.69686332053863731 * x + 0.56953620726890142 * y + 0.43590138918982541 * z,
-        x * x + y * y + z * z};
+    const turned_point turned = {askew(0, x, y, z), askew(1, x, y, z), askew(2, x, y, z),
+                                 x * x + y * y + z * z};
     return turned;
 }
 

@@ -159,6 +159,33 @@ static double *fill_box(model_system *system, const lattice *crystal, size_t *co
     return xyz;
 }
 
+/* Fills the box of an unturned cubic shape again. */
+static double *fill_grains(model_system *system, size_t *count) {
+    const size_t grains = (size_t)system->recipe.grains;
+    const double side = system->job.periodic->edge[0][0] / (double)grains;
+    const size_t room = 2 * *count;
+    double *xyz = must_take(&system->memory, 3 * room, sizeof *xyz);
+    *count = 0;
+    for (size_t grain = 0; grain < grains * grains * grains; grain++) {
+        const size_t place[3] = {grain % grains, grain / grains % grains, grain / grains / grains};
+        model_system ball =
+            system_make(&(system_recipe){.shape = "gold-turned",
+                                         .atoms = (size_t)(pow(side / gold_spacing, 3) * 1.4),
+                                         .seed = grain});
+        const sum_points *points = &ball.job.points;
+        for (const double *p = points->xyz; p < points->xyz + 3 * points->count; p += 3) {
+            /* The gap keeps the atoms of two grains apart. */
+            if (fmax(fabs(p[0]), fmax(fabs(p[1]), fabs(p[2]))) > side / 2 - 0.5 || *count == room)
+                continue;
+            for (size_t k = 0; k < 3; k++)
+                xyz[3 * *count + k] = p[k] + side * (double)place[k];
+            ++*count;
+        }
+        pool_release(&ball.memory);
+    }
+    return xyz;
+}
+
 static double *fill_ellipsoid(model_system *system, const lattice *crystal, size_t *count) {
     *count = lattice_points(crystal, NULL);
     double *xyz = must_take(&system->memory, 3 * *count, sizeof *xyz);
@@ -172,6 +199,8 @@ static void make_points(model_system *system) {
     const lattice crystal = lattice_of(recipe);
     size_t count = 0;
     double *xyz = (recipe->cutoff > 0 ? fill_box : fill_ellipsoid)(system, &crystal, &count);
+    if (recipe->grains)
+        xyz = fill_grains(system, &count);
     if (after == HOLLOW)
         count = hollow_out(xyz, count, 0.9 * gold_spacing * crystal.radius[0]);
     else if (after != NONE)
@@ -282,7 +311,7 @@ static const double *periodic_lattice_truth(model_system *system, const lattice 
 const double *system_lattice_truth(model_system *system) {
     const system_recipe *recipe = &system->recipe;
     if (!recipe->shape || shape_called(recipe->shape)->after != NONE || recipe->contrast ||
-        recipe->channels > 0 || system->job.widths)
+        recipe->channels > 0 || recipe->grains || system->job.widths)
         return NULL;
     const lattice crystal = lattice_of(recipe);
     if (system->job.periodic)

@@ -21,6 +21,7 @@ typedef struct {
     int species;   /* 0 is 1; assigned at random */
     int channels;  /* of random weights, with some zeros and both signs; 0 for unit weights */
     double cutoff; /* if not 0, the shape's lattice fills a periodic box */
+    int grains;    /* if not 0, that is cut into this many cubes a side, each turned at random */
     bool sharp;    /* which then has no window */
     bool contrast; /* factors of either sign, one of them complex; otherwise all are 1 */
     bool uneven;   /* each q is moved at random by up to a step */

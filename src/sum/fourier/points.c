@@ -4,8 +4,6 @@
 #include <complex.h>
 #include <string.h>
 
-/* Angles of no significance: a crystal cut along its own axes is then askew to every grid. */
-static const double angles[3] = {0.4636, 0.2838, 0.9107};
 enum { COHERENCE_SAMPLE = 1 << 15, LEAST_SHARED = 1 << 14, MOST_HARMONICS = 12 };
 
 static cube own_cell(const task *work, int grid) {
@@ -13,7 +11,7 @@ static cube own_cell(const task *work, int grid) {
     memcpy(frame.turn, work->cell.reciprocal, sizeof frame.turn);
     for (int axis = 0; axis < 3; axis++) {
         /* An origin of no significance keeps a crystal's planes off the faces of the cells. */
-        frame.middle[axis] = angles[axis] * work->cell.edge[axis][axis];
+        frame.middle[axis] = askew(axis, 1, 0, 0) * length_of(work->cell.edge[axis]);
         frame.extent[axis] = 1 - 0x1p-50;
         frame.bricks[axis] = (grid - 1) / BRICK + 1;
     }
@@ -24,21 +22,12 @@ cube cube_of(const task *work, const fourier_tuning *tuning) {
     const int grid = tuning->grid ? tuning->grid : tuning->centre_grid;
     if (work->periodic)
         return own_cell(work, grid);
-    cube frame = {.turn = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .grid = grid};
+    cube frame = {.grid = grid};
     for (int axis = 0; axis < 3; axis++) {
         frame.middle[axis] = work->bounds.low[axis] / 2 + work->bounds.high[axis] / 2;
-        for (int k = 0; k < 3; k++) {
-            double *u = &frame.turn[(axis + 1) % 3][k];
-            double *v = &frame.turn[(axis + 2) % 3][k];
-            const double turned = *u * cos(angles[axis]) - *v * sin(angles[axis]);
-            *v = *u * sin(angles[axis]) + *v * cos(angles[axis]);
-            *u = turned;
-        }
-    }
-    for (int axis = 0; axis < 3; axis++) {
         double extent = 0;
         for (int k = 0; k < 3; k++) {
-            frame.turn[axis][k] /= tuning->period;
+            frame.turn[axis][k] = askew(axis, k == 0, k == 1, k == 2) / tuning->period;
             extent += fabs(frame.turn[axis][k]) * (work->bounds.high[k] - work->bounds.low[k]);
         }
         frame.extent[axis] = lesser(extent, work->diameter / tuning->period) + 1e-6;

@@ -66,6 +66,8 @@ static bool needs_distances(const fit_model *model) {
 static void reach_further(const fit_model *model, pair_pass *pass) {
     const free_list *list = model->free;
     double *q = (double *)pass->job.q;
+    /* The last node of a quadrature comes nearer to q.max as its grid grows. */
+    q[1] = fmax(q[1], model->request.largest_q * (1 + model->state.physics.expansion));
     q[1] *= list->effects & CHANGES_INSTRUMENT ? instrument_margin : 1;
     for (size_t j = 0; j < list->problem.count; j++)
         if (free_setting_id(&list->setting[j]) == EXPANSION)

@@ -16,9 +16,6 @@ static const double most_expansion = 0.1;
 /* Likewise a size, as a factor. */
 static const double most_growth = 4;
 
-/* The least and the most of c1 and of c2: those of FoXS. */
-static const double solvent_bounds[2][2] = {{0.99, 1.05}, {-2, 4}};
-
 typedef struct free_rule {
     setting_id id;
     size_t offset;
@@ -275,10 +272,6 @@ static fit_unknown bound(const listing *self, free_setting *setting) {
     if (rule->id == EXPANSION) {
         made.least = fmax(made.least, start - most_expansion);
         made.most = fmin(made.most, start + most_expansion);
-    } else if (rule->effect == CHANGES_FACTORS) {
-        made.least = solvent_bounds[rule->id == SOLVENT_C2][0];
-        made.most = solvent_bounds[rule->id == SOLVENT_C2][1];
-        of[rule->id].number = setting->start = fmin(fmax(start, made.least), made.most);
     } else if (rule->id == SIZES_SD) {
         /* A narrower distribution is one particle or another, and has no slope. */
         const double mean = of[SIZES_MEAN].number;

@@ -90,9 +90,9 @@ TEST(an_ideal_gas_has_s_and_g_of_one) {
 }
 
 /* Hard spheres of diameter 1, moved at random from a cubic lattice. */
-static void shake(made_atoms *atoms, double side, int sweeps, uint64_t *seed) {
-    for (size_t move = 0; move < (size_t)sweeps * atoms->count; move++) {
-        double *atom = atoms->xyz[move % atoms->count], to[3];
+static void shake(made_atoms *atoms, double side, int moves, uint64_t *seed) {
+    for (int move = 0; move < moves; move++) {
+        double *atom = atoms->xyz[(size_t)(uniform(seed) * (double)atoms->count)], to[3];
         for (size_t k = 0; k < 3; k++)
             to[k] = atom[k] + 0.4 * (uniform(seed) - 0.5);
         bool is_free = true;
@@ -135,7 +135,7 @@ TEST(a_hard_sphere_liquid_has_the_s_of_its_own_wave_vectors) {
     for (size_t k = 0; k < 3 * atoms->count; k++)
         atoms->xyz[k / 3][k % 3] = side / 4 * (double)(k / 3 >> 2 * (k % 3) & 3);
     uint64_t seed = 7;
-    shake(atoms, side, 300, &seed);
+    shake(atoms, side, 20000, &seed);
     double q[COUNT_OF(squares)];
     for (size_t k = 0; k < COUNT_OF(squares); k++)
         q[k] = 2 * M_PI / side * sqrt(squares[k]);

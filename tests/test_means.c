@@ -121,7 +121,7 @@ TEST(callbacks_stay_on_the_callers_thread_and_can_stop_a_long_list) {
     debye_on_progress(job, on_progress, &seen);
     assert_intensity(run_column(1)[0], dimer_intensity(1, 2));
     assert_int_equal(seen.notes, FRAMES);
-    seen.stop_at = 0;
+    seen.stop_at = 0.2;
     assert_ends(debye_run(job, &failure), DEBYE_STOPPED, "stopped");
     assert_int_equal(seen.strays, 0);
 }

@@ -1,7 +1,4 @@
 /* Runs the frames of a batch in waves, and adds each wave to the totals in the frames' order. */
-#include <math.h>
-#include <omp.h>
-
 #include "job/waves.h"
 
 static void release_passes(job_frame *frame) {
@@ -24,136 +21,6 @@ void batch_release(frame_batch *batch) {
         frame_release(&batch->frame[i]);
         structure_release(&batch->frame[i].read);
     }
-}
-
-static bool on_progress(double fraction, void *context) {
-    const pass_progress *own = context;
-    const listener *caller = &own->work->job->caller;
-    if (own->on_callers_thread && !own->work->stopping &&
-        !caller->progress(fmin(own->done + fraction * own->share, 1), caller->progress_context))
-        own->work->stopping = true;
-    return !own->work->stopping;
-}
-
-void pass_progress_watch(pass_progress *progress, sum_options *options) {
-    options->progress = progress->work->job->caller.progress ? on_progress : NULL;
-    options->progress_context = progress;
-}
-
-static bool divides_by_box(const curve_request *request) {
-    return request->periodic == PERIODIC_DISORDERED && request_needs(request, PASS_PATTERN);
-}
-
-static debye_status make_box(const batch_work *work, const job_frame *frame, pool *memory,
-                             double **box, debye_error *error) {
-    const curve_model model = job_model(&work->job->outcome, frame);
-    double *room = pool_resize(memory, *box, model.grid->summed[PASS_PATTERN].count, sizeof *room);
-    if (!room)
-        return OUT_OF_MEMORY(error);
-    *box = room;
-    return pass_box_pattern(&model, &work->plan.options, room, error);
-}
-
-/* Z of the first frame serves all that have its cell, in later batches too. */
-static debye_status share_box(const batch_work *work, const job_frame *first, debye_error *error) {
-    job_outcome *outcome = &work->job->outcome;
-    if (!divides_by_box(&outcome->request) ||
-        (outcome->box && cells_are_same(&outcome->box_cell, &first->sample.cell)))
-        return DEBYE_OK;
-    outcome->box_cell = (unit_cell){0};
-    TRY(make_box(work, first, &outcome->grid.memory, &outcome->box, error));
-    outcome->box_cell = first->sample.cell;
-    return DEBYE_OK;
-}
-
-/* Makes the curves of a pass that has its sums at every q. */
-static debye_status show_pass(const batch_work *work, job_frame *frame, const pair_pass *pass,
-                              debye_error *error) {
-    const job_outcome *outcome = &work->job->outcome;
-    const curve_model model = job_model(outcome, frame);
-    double *box = NULL;
-    if (pass->kind == PASS_PATTERN && divides_by_box(model.request)) {
-        if (cells_are_same(&outcome->box_cell, &frame->sample.cell))
-            box = outcome->box;
-        else
-            TRY(make_box(work, frame, &frame->memory, &box, error));
-    }
-    frame->error_estimate =
-        fmax(frame->error_estimate, pass->result.error_estimate + frame->sample.error);
-    return curves_of_sums(&model, pass, box, &work->plan.options, &frame->curves, error);
-}
-
-debye_status frame_begin(const batch_work *work, job_frame *frame, debye_error *error) {
-    const curve_model model = job_model(&work->job->outcome, frame);
-    frame->error_estimate = frame->seconds = 0;
-    memcpy(frame->plan, work->plan.lead, sizeof frame->plan);
-    return work->plan.mixes ? DEBYE_OK : curves_begin(&model, &frame->curves, error);
-}
-
-debye_status frame_pose_pass(const batch_work *work, job_frame *frame, pass_kind kind,
-                             debye_error *error) {
-    const curve_model model = job_model(&work->job->outcome, frame);
-    pair_pass *pass = &frame->pass[kind];
-    TRY(pass_outline(&model, kind, work->plan.mixes, pass, error));
-    TRY(frame_fit_plan(work->job, frame, pass, &work->plan.options, &frame->plan[kind], error));
-    return pass_weigh(&model, pass, error);
-}
-
-debye_status frame_take_pass(const batch_work *work, job_frame *frame, pass_kind kind,
-                             debye_error *error) {
-    const curve_model model = job_model(&work->job->outcome, frame);
-    const pair_pass *pass = &frame->pass[kind];
-    frame->seconds += pass->result.seconds / work->plan.workers;
-    if (work->plan.mixes)
-        return DEBYE_OK;
-    return kind == PASS_SHELLS
-               ? curves_add_shells(&model, pass->result.pairs, 1, &frame->curves, error)
-               : show_pass(work, frame, pass, error);
-}
-
-static debye_status run_pass(const batch_work *work, job_frame *frame, pass_kind kind,
-                             pass_progress *progress, debye_error *error) {
-    pair_pass *pass = &frame->pass[kind];
-    TRY(frame_pose_pass(work, frame, kind, error));
-    sum_options options = frame->plan[kind].options;
-    pass_progress_watch(progress, &options);
-    TRY(sum_run(&pass->job, &options, &frame->plan[kind].plan, &pass->result, error));
-    return frame_take_pass(work, frame, kind, error);
-}
-
-static debye_status run_frame(batch_work *work, job_frame *frame, bool on_callers_thread,
-                              debye_error *error) {
-    pass_progress progress = {work, on_callers_thread, frame->share_done, 0};
-    if (work->stopping)
-        return FAIL(error, DEBYE_STOPPED, "stopped");
-    TRY(frame_begin(work, frame, error));
-    double seconds = 0;
-    for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
-        seconds += frame->plan[kind].plan.seconds;
-    for (pass_kind kind = 0; kind < PASS_KINDS; kind++) {
-        if (!request_needs(&work->job->outcome.request, kind))
-            continue;
-        progress.share =
-            frame->share * (seconds > 0 ? frame->plan[kind].plan.seconds / seconds : 1);
-        TRY(run_pass(work, frame, kind, &progress, error));
-        progress.done += progress.share;
-    }
-    return DEBYE_OK;
-}
-
-static void run_wave(batch_work *work, job_frame *frames, size_t count) {
-    /* One frame stays out of any parallel region, where an engine's threads would be nested. */
-    if (work->plan.workers == 1) {
-        for (job_frame *frame = frames; frame < frames + count; frame++)
-            if (frame->status == DEBYE_OK)
-                frame->status = run_frame(work, frame, true, &frame->cause);
-        return;
-    }
-#pragma omp parallel for schedule(dynamic) num_threads(work->plan.workers)
-    for (size_t i = 0; i < count; i++)
-        if (frames[i].status == DEBYE_OK)
-            frames[i].status =
-                run_frame(work, &frames[i], omp_get_thread_num() == 0, &frames[i].cause);
 }
 
 /* Keeps this frame for validation, in place of the one before. */
@@ -200,10 +67,7 @@ static debye_status run_waves(batch_work *work, debye_error *error) {
     for (size_t first = 0; first < work->count; first += work->plan.wave) {
         const size_t left = work->count - first;
         const size_t count = left < work->plan.wave ? left : work->plan.wave;
-        if (wave_is_farmed(work, count))
-            TRY(wave_farm(work, &work->frames[first], count, error));
-        else
-            run_wave(work, &work->frames[first], count);
+        TRY(wave_run(work, &work->frames[first], count, error));
         for (size_t i = first; i < first + count; i++)
             TRY((work->plan.mixes ? mix_frame : add_frame)(work, &work->frames[i], error));
     }
@@ -222,7 +86,7 @@ static debye_status show_mixture(batch_work *work, pass_kind kind, debye_error *
     if (status == DEBYE_OK && !(pass.result.error_estimate <= options->tolerance))
         status = FAIL(error, DEBYE_INACCURATE, "the mixed distances miss the tolerance");
     if (status == DEBYE_OK)
-        status = show_pass(work, mean, &pass, error);
+        status = frame_show_pass(work, mean, &pass, error);
     pass_release(&pass);
     return status;
 }
@@ -254,7 +118,7 @@ static bool may_mix(const batch_work *work) {
     for (const job_frame *frame = work->frames; alike && frame < work->frames + work->count;
          frame++)
         alike = frame->status == DEBYE_OK && samples_are_alike(first, &frame->sample) &&
-                (!divides_by_box(&outcome->request) ||
+                (!request_divides_by_box(&outcome->request) ||
                  cells_are_same(&first->cell, &frame->sample.cell));
     return alike;
 }
@@ -273,7 +137,7 @@ static debye_status prepare(batch_work *work, const job_frame *first, debye_erro
         return first->status;
     TRY(batch_make_plan(job, first, work->count, may_mix(work), &work->plan, error));
     TRY(grid_tabulate(&job->outcome.grid, &job->outcome.roster, &job->caller, error));
-    return share_box(work, first, error);
+    return batch_share_box(work, first, error);
 }
 
 /* Where mixing fails, as when its estimate is too large, each frame is run by itself. */

@@ -127,7 +127,8 @@ static debye_status compute_files(debye_job *job, frame_stream *stream, debye_er
     while (outcome->batch[turn].count > 0) {
         frame_batch *batch = &outcome->batch[turn];
         const double bytes = bytes_of_last(batch);
-        const bool overlaps = of[COMPUTE_THREADS].number > 1 &&
+        /* The first frame that can be read is noted in the outcome's memory, by this thread. */
+        const bool overlaps = outcome->first.composition && of[COMPUTE_THREADS].number > 1 &&
                               bytes <= ahead_share * of[COMPUTE_MEMORY].number &&
                               stream_start_filling(stream, &outcome->batch[1 - turn]);
         outcome->bytes_ahead = overlaps ? bytes : 0;

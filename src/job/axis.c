@@ -88,8 +88,8 @@ static debye_status count_steps(axis_settings own, const listener *caller, size_
     return DEBYE_OK;
 }
 
-static debye_status make_range(axis_settings own, pool *memory, const listener *caller, axis *made,
-                               debye_error *error) {
+static debye_status make_range(axis_settings own, pool *memory, const listener *caller,
+                               table_axis *made, debye_error *error) {
     setting_value *of = own.of;
     TRY(check_range(own, error));
     const bool counted = of[AXIS_COUNT].source > of[AXIS_STEP].source;
@@ -125,7 +125,7 @@ void axis_doubt_unit(const setting_values *settings, const curve *measured,
 }
 
 static debye_status read_axis(const setting_values *settings, setting_id file, pool *memory,
-                              const listener *caller, axis *made, debye_error *error) {
+                              const listener *caller, table_axis *made, debye_error *error) {
     const char *name = setting_rules[file].about.name;
     const double most = setting_rules[file - AXIS_FILE + AXIS_VALUES].most;
     curve measured;
@@ -151,7 +151,7 @@ static debye_status read_axis(const setting_values *settings, setting_id file, p
     return DEBYE_OK;
 }
 
-static void survey(axis *made) {
+static void survey(table_axis *made) {
     const double *value = made->value;
     if (made->count > 1)
         made->step = fmax(0, (value[made->count - 1] - value[0]) / (double)(made->count - 1));
@@ -177,12 +177,12 @@ void axis_drop(setting_values *settings, setting_id first) {
 }
 
 debye_status axis_make(setting_values *settings, setting_id first, double default_scale,
-                       pool *memory, const listener *caller, axis *made, debye_error *error) {
+                       pool *memory, const listener *caller, table_axis *made, debye_error *error) {
     const axis_settings own = {&settings->of[first], &setting_rules[first]};
     setting_value *of = own.of;
     const int list = of[AXIS_FILE].source > of[AXIS_VALUES].source ? AXIS_FILE : AXIS_VALUES;
     const bool listed = setting_was_given(&of[list]);
-    *made = (axis){.end = first + (listed ? list : AXIS_MAX)};
+    *made = (table_axis){.end = first + (listed ? list : AXIS_MAX)};
     if (listed)
         TRY(displace_range(own, list, error));
     if (list == AXIS_FILE) {

@@ -23,7 +23,7 @@ typedef struct {
     double least, largest;
     double step;    /* when the values rise evenly, or else 0 */
     setting_id end; /* the setting that gave the largest */
-} axis;
+} table_axis;
 
 /* The setting of an axis that came from the highest source. */
 setting_id axis_foremost(const setting_values *settings, setting_id first);
@@ -31,7 +31,7 @@ setting_id axis_foremost(const setting_values *settings, setting_id first);
 /* Makes the axis, and leaves in `settings`, a borrowed copy, just those of it that are in effect.
    Defaults are multiplied by `default_scale`. */
 debye_status axis_make(setting_values *settings, setting_id first, double default_scale,
-                       pool *memory, const listener *caller, axis *made, debye_error *error);
+                       pool *memory, const listener *caller, table_axis *made, debye_error *error);
 
 /* Leaves none of its settings in effect. */
 void axis_drop(setting_values *settings, setting_id first);

@@ -31,13 +31,13 @@ typedef struct {
     double tolerance;
     bool is_varied; /* the instrument will be given other parameters on the same grid */
 
-    axis shown;          /* of the intensity: q in q.unit, or 2 theta; empty when none is needed */
+    table_axis shown;    /* of the intensity: q in q.unit, or 2 theta; empty when none is needed */
     const double *along; /* [shown.count]: the same as the instrument takes it */
     const double *q;     /* [shown.count], in 1/angstrom */
     const double *typed_q; /* the same in q.unit */
     double per_angstrom;   /* how many of q.unit make one 1/angstrom */
     double least_q, largest_q;
-    axis r;
+    table_axis r;
 
     bool b_from_file;
     int periodic; /* PERIODIC_OFF, or the kind */

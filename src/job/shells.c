@@ -24,7 +24,7 @@ static void gather_shells(const gathering *self, const double *pairs, const sum_
 
 static void add_column(const gathering *self, size_t column, double scale) {
     const curve_model *model = self->model;
-    const axis *r = &model->request->r;
+    const table_axis *r = &model->request->r;
     const bool periodic = model->request->periodic != PERIODIC_OFF;
     /* The volume of an atom, for g. */
     const double room = cell_volume(&model->sample->cell) *

@@ -119,6 +119,16 @@ TEST(one_diameter_ends_in_the_middle_of_the_true_particles_step) {
                                     {0}});
 }
 
+/* A larger particle with more damping has nearly the same G(r), and every step is a dip. */
+TEST(a_diameter_is_not_caught_in_a_dip_on_its_way) {
+    const double middle = 2 * 2.04 * sqrt(2) * pow(20 * 21, 0.25);
+    assert_recovers("pdf", SPHERE "q.min=1 q.max=14 thermal.biso=1", "r.min=2 r.max=28 r.step=0.2",
+                    "fit.curve=pdf",
+                    (planted[]){{"particle.diameter", middle, 1.3 * middle, 1e-4},
+                                {"instrument.qdamp", 0.03, 0.02, 1e-4},
+                                {0}});
+}
+
 TEST(a_distribution_of_sizes_is_recovered_from_a_pdf) {
     assert_recovers("pdf", SPHERE "q.min=1 q.max=14 thermal.biso=1", "r.min=2 r.max=24 r.step=0.2",
                     "fit.curve=pdf",
@@ -169,7 +179,8 @@ TEST(the_solvents_c1_and_c2_are_found_from_any_corner_and_kept_within_their_boun
     assert_recovers(
         "intensity", model, axis, "",
         (planted[]){{"solvent.c1", 1.04, 0.99, 1e-4}, {"solvent.c2", -1, 4, 1e-2}, {0}});
-    write_data(plain_curve("intensity", model, joined(axis, "solvent.c2=4 solvent.c1=0.99")), 1, 1e-3, NULL);
+    write_data(plain_curve("intensity", model, joined(axis, "solvent.c2=4 solvent.c1=0.99")), 1,
+               1e-3, NULL);
     assert_ok(try_fit(model, "fit.free=\"solvent.c2\""));
     assert_near(fitted("solvent.c2"), 4, 0);
     assert_contains(warnings(), "solvent.c2 is at its bound of 4");
@@ -212,6 +223,7 @@ int main(void) {
         CASE(a_periodic_pattern_gives_its_expansion_whether_or_not_the_cutoff_follows_it),
         CASE(a_powder_pattern_gives_the_instruments_widths_and_zero),
         CASE(one_diameter_ends_in_the_middle_of_the_true_particles_step),
+        CASE(a_diameter_is_not_caught_in_a_dip_on_its_way),
         CASE(a_distribution_of_sizes_is_recovered_from_a_pdf),
         CASE(the_uncertainties_of_noisy_size_fits_cover_the_truth_as_often_as_they_should),
         CASE(the_solvents_c1_and_c2_are_found_from_any_corner_and_kept_within_their_bounds),

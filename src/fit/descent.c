@@ -123,8 +123,10 @@ static bool take_steps(descent *self, gsl_multifit_nlinear_workspace *stepper, p
             return true;
         if (idle == MOST_IDLE_STEPS)
             break;
-        if (step == self->work->problem->most_iterations)
+        if (step == self->work->problem->most_iterations) {
+            self->work->ran_out = true;
             return false;
+        }
         const double before = self->cost;
         if (gsl_multifit_nlinear_iterate(stepper) != GSL_SUCCESS)
             break;

@@ -32,9 +32,12 @@ static void estimate_background(const fit_work *work, const double *parts,
 }
 
 /* Any value on the step gives the same model. */
-static debye_status add_step(const fit_problem *problem, fit_estimate *made, debye_error *error) {
+static debye_status add_step(const fit_problem *problem, const fit_unknown *unknown,
+                             fit_estimate *made, debye_error *error) {
     double ends[2];
     TRY(problem->step_of(problem->context, made->value, ends, error));
+    made->at_bound =
+        ends[0] <= unknown->least * (1 + 1e-9) || ends[1] >= unknown->most * (1 - 1e-9);
     made->sigma = hypot(made->sigma, (ends[1] - ends[0]) / sqrt(12));
     return DEBYE_OK;
 }
@@ -64,7 +67,7 @@ debye_status estimates_make(fit_work *work, const position *at, fit_solution *so
         estimate_unknown(work, j, work->scale > 0 ? sigma[j] / work->scale : NAN,
                          &solution->unknown[j]);
         if (problem->unknown[j].kind == UNKNOWN_STEPPED)
-            TRY(add_step(problem, &solution->unknown[j], error));
+            TRY(add_step(problem, &problem->unknown[j], &solution->unknown[j], error));
     }
     solution->scale = (fit_estimate){
         .value = work->scale, .sigma = sigma[problem->count], .at_bound = work->scale == 0};

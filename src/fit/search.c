@@ -1,4 +1,4 @@
-/* What a descent cannot find: the right valley, and the best of the steps of a staircase. */
+/* What a descent cannot find: the right valley. */
 #include <string.h>
 
 #include "fit/work.h"
@@ -6,8 +6,6 @@
 /* A scan goes half of the typical size each way, in no more steps than this. */
 enum { MOST_SCAN_STEPS = 24 };
 enum { MOST_DEGREE = 3 };
-/* Steps that are tried beyond the best so far, as the cost need not fall from each to the next. */
-enum { STEPS_AHEAD = 2, MOST_STEPS_WALKED = 40 };
 
 debye_status search_by_scan(fit_work *work, position *at, debye_error *error) {
     TRY(work_visit(work, at, error));
@@ -142,53 +140,4 @@ debye_status search_by_polynomial(fit_work *work, position *at, debye_error *err
     const debye_status status = search_nodes(work, &self, &cheap, at, error);
     pool_release(&cheap.memory);
     return status;
-}
-
-typedef struct {
-    position at;
-    double ends[2], cost;
-    bool converged;
-} stair;
-
-/* Fits the other unknowns on the step that has `value`. */
-static debye_status stand_on(fit_work *work, size_t j, double value, stair *step,
-                             debye_error *error) {
-    TRY(work->problem->step_of(work->problem->context, value, step->ends, error));
-    step->at.of[j] = sqrt(step->ends[0] * step->ends[1]);
-    TRY(descend(work, &step->at, &step->converged, error));
-    step->cost = work->cost;
-    return DEBYE_OK;
-}
-
-static debye_status walk(fit_work *work, size_t j, int side, stair step, stair *best,
-                         debye_error *error) {
-    for (int n = 0, ahead = 0; n < MOST_STEPS_WALKED && ahead < STEPS_AHEAD; n++) {
-        const double beyond = step.ends[side] * (side ? 1 + 1e-9 : 1 - 1e-9);
-        if (beyond < work->least.of[j] || beyond > work->most.of[j])
-            break;
-        const debye_status status = stand_on(work, j, beyond, &step, error);
-        if (status != DEBYE_OK)
-            return status == DEBYE_BAD_INPUT ? DEBYE_OK : status;
-        ahead = step.cost < best->cost - 0.1 * work_variance(work) ? 0 : ahead + 1;
-        if (step.cost < best->cost)
-            *best = step;
-    }
-    return DEBYE_OK;
-}
-
-debye_status search_steps(fit_work *work, position *at, bool *converged, debye_error *error) {
-    for (size_t j = 0; j < work->problem->count; j++) {
-        if (work->problem->unknown[j].kind != UNKNOWN_STEPPED)
-            continue;
-        work->is_held[j] = true;
-        stair first = {.at = *at};
-        TRY(stand_on(work, j, at->of[j], &first, error));
-        stair best = first;
-        for (int side = 0; side < 2; side++)
-            TRY(walk(work, j, side, first, &best, error));
-        work->is_held[j] = work->has_slopes = false;
-        *at = best.at;
-        *converged = best.converged;
-    }
-    return DEBYE_OK;
 }

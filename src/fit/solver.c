@@ -30,10 +30,14 @@ static debye_status solve(fit_work *work, bool afar, fit_solution *solution, dou
     position at = work_position(work, values);
     if (afar)
         TRY(find_valley(work, &at, error));
-    TRY(descend(work, &at, &solution->converged, error));
-    TRY(search_steps(work, &at, &solution->converged, error));
+    size_t stepped = 0;
+    while (stepped < problem->count && problem->unknown[stepped].kind != UNKNOWN_STEPPED)
+        stepped++;
+    TRY(stepped < problem->count ? search_stairs(work, stepped, &at, &solution->converged, error)
+                                 : descend(work, &at, &solution->converged, error));
     TRY(estimates_make(work, &at, solution, fitted, error));
     solution->iterations += work->iterations;
+    solution->ran_out = work->ran_out;
     solution->met_no_curve = work->met_no_curve;
     return DEBYE_OK;
 }

@@ -63,6 +63,7 @@ typedef struct {
     double chi2, rw;
     int iterations;
     bool converged;
+    bool ran_out;      /* of iterations, in some descent */
     bool met_no_curve; /* at some values that were tried */
 } fit_solution;
 

@@ -29,7 +29,7 @@ typedef struct {
     position least, most, typical;
     bool is_held[MOST_UNKNOWNS];
     int iterations;
-    bool met_no_curve;
+    bool met_no_curve, ran_out;
 
     /* Of the position last visited. */
     position at;
@@ -105,8 +105,9 @@ debye_status search_by_scan(fit_work *work, position *at, debye_error *error);
 /* search.c: moves the unknowns that have a degree to the lowest valley within their bounds. */
 debye_status search_by_polynomial(fit_work *work, position *at, debye_error *error);
 
-/* search.c: moves a stepped unknown to the middle of the best step. */
-debye_status search_steps(fit_work *work, position *at, bool *converged, debye_error *error);
+/* stairs.c: descends with a stepped unknown, which ends at the middle of its best step. */
+debye_status search_stairs(fit_work *work, size_t index, position *at, bool *converged,
+                           debye_error *error);
 
 /* estimates.c: fills in the values, their uncertainties, chi2 and rw, and the fitted curve. */
 debye_status estimates_make(fit_work *work, const position *at, fit_solution *solution,

@@ -70,7 +70,7 @@ static void reach_further(const fit_model *model, pair_pass *pass) {
     q[1] = fmax(q[1], model->request.largest_q * (1 + model->state.physics.expansion));
     q[1] *= list->effects & CHANGES_INSTRUMENT ? instrument_margin : 1;
     for (size_t j = 0; j < list->problem.count; j++)
-        if (free_setting_id(&list->setting[j]) == EXPANSION)
+        if (list->setting[j].rule->id == EXPANSION)
             q[1] *= (1 + list->problem.unknown[j].most) / (1 + model->state.physics.expansion);
 }
 

@@ -1,61 +1,10 @@
-/* The settings that can be free, with their bounds and starts. */
+/* Reads fit.free, and refuses what cannot be free in this fit. */
 #include "job/fit_free.h"
-
-#include <math.h>
 
 #include "base/error.h"
 #include "physics/thermal.h"
 
-#define IN_STATE(field) .offset = offsetof(fit_state, field)
-#define ON_ANGLE(field) IN_STATE(physics.machine.field), CHANGES_INSTRUMENT, .axis = TWO_THETA_MIN
-
 enum { USUAL_ITERATIONS = 100 };
-
-/* How far an expansion may go from its start. The pairs are counted for all of that. */
-static const double most_expansion = 0.1;
-/* Likewise a size, as a factor. */
-static const double most_growth = 4;
-
-typedef struct free_rule {
-    setting_id id;
-    size_t offset;
-    free_effect effect;
-    double typical;
-    double start; /* where the setting is not given */
-    double most;  /* unless the start is near it; 0 for the setting's own limit */
-    unknown_kind kind;
-    setting_id axis; /* the only one that it has an effect on, or 0 */
-} free_rule;
-
-static const free_rule rules[] = {
-    {EXPANSION, IN_STATE(physics.expansion), CHANGES_LENGTHS, .typical = 0.06},
-    {THERMAL_BISO, IN_STATE(physics.biso), CHANGES_MOTION, .typical = 1, .start = 0.5, .most = 1e3},
-    {THERMAL_UISO, IN_STATE(physics.biso), CHANGES_MOTION, .typical = 1 / B_PER_U,
-     .start = 0.5 / B_PER_U, .most = 1e3 / B_PER_U},
-    {SPECIES_BISO, 0, CHANGES_MOTION, .typical = 1, .start = 0.5, .most = 1e3},
-    {THERMAL_DELTA1, IN_STATE(physics.delta1), CHANGES_WIDTHS, .typical = 1, .start = 0.5,
-     .most = 1e2},
-    {THERMAL_DELTA2, IN_STATE(physics.delta2), CHANGES_WIDTHS, .typical = 3, .start = 1,
-     .most = 1e3},
-    {INSTRUMENT_QBROAD, IN_STATE(physics.qbroad), CHANGES_WIDTHS, .typical = 0.05, .start = 0.02,
-     .most = 1, .kind = UNKNOWN_SQUARED},
-    {INSTRUMENT_QDAMP, IN_STATE(physics.qdamp), CHANGES_ENVELOPE, .typical = 0.05, .start = 0.03,
-     .kind = UNKNOWN_SQUARED, .axis = R_MIN},
-    {INSTRUMENT_U, ON_ANGLE(u), .typical = 0.1},
-    {INSTRUMENT_V, ON_ANGLE(v), .typical = 0.1},
-    {INSTRUMENT_W, ON_ANGLE(w), .typical = 0.1, .start = 0.01},
-    {INSTRUMENT_ETA, ON_ANGLE(eta), .typical = 0.5, .start = 0.3},
-    {INSTRUMENT_ZERO, ON_ANGLE(zero), .typical = 1},
-    {INSTRUMENT_DQ_OVER_Q, IN_STATE(physics.machine.dq_over_q), CHANGES_INSTRUMENT, .typical = 0.05,
-     .start = 0.02, .kind = UNKNOWN_SQUARED, .axis = Q_MIN},
-    {SOLVENT_C1, IN_STATE(physics.water.c1), CHANGES_FACTORS, .typical = 1},
-    {SOLVENT_C2, IN_STATE(physics.water.c2), CHANGES_FACTORS, .typical = 3},
-    {PARTICLE_DIAMETER, IN_STATE(sizes.mean), CHANGES_SIZE, .kind = UNKNOWN_STEPPED},
-    {SIZES_MEAN, IN_STATE(sizes.mean), CHANGES_SIZE, .kind = UNKNOWN_ROUGH},
-    {SIZES_SD, IN_STATE(sizes.sd), CHANGES_SIZE, .kind = UNKNOWN_ROUGH},
-};
-
-enum { RULE_COUNT = sizeof rules / sizeof *rules };
 
 typedef struct {
     setting_values *settings;
@@ -67,24 +16,6 @@ typedef struct {
 
 static const char *name_of(setting_id id) {
     return setting_rules[id].about.name;
-}
-
-setting_id free_setting_id(const free_setting *setting) {
-    return setting->rule->id;
-}
-
-static void put(setting_value *value, double number) {
-    if (!setting_was_given(value))
-        *value = (setting_value){.source = SOURCE_RUN_FILE, .where = "", .count = 1};
-    value->number = number;
-    value->numbers = NULL;
-}
-
-static bool has_setting(const free_list *list, setting_id id) {
-    for (size_t j = 0; j < list->problem.count; j++)
-        if (list->setting[j].rule->id == id)
-            return true;
-    return false;
 }
 
 static debye_status add_name(listing *self, text_buffer *name, size_t offset, debye_error *error) {
@@ -126,7 +57,7 @@ static debye_status add_background(listing *self, debye_error *error) {
 static debye_status find_entry(listing *self, span species, setting_values **entry,
                                debye_error *error) {
     setting_value *all = &self->settings->of[SPECIES];
-    if (!has_setting(self->list, SPECIES_BISO)) {
+    if (!free_list_has(self->list, SPECIES_BISO)) {
         setting_values *copies =
             POOL_ARRAY(self->memory, setting_values, all->count + MOST_UNKNOWNS);
         if (!copies)
@@ -159,7 +90,7 @@ static double start_of(const setting_value *of, const free_rule *rule) {
 
 static debye_status refuse_unknown(const listing *self, span name, debye_error *error) {
     text_buffer names = {0};
-    for (const free_rule *rule = rules; rule < rules + RULE_COUNT; rule++)
+    for (const free_rule *rule = free_rules; rule->effect; rule++)
         text_add(&names, ", %s",
                  rule->id == SPECIES_BISO ? "species.NAME.biso" : name_of(rule->id));
     error_format(error, "%sfit.free cannot have '%.*s'; it takes scale, background%s", self->where,
@@ -192,8 +123,8 @@ static debye_status check_rule(const listing *self, const free_rule *rule, debye
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%s%s is free, and the particle has none; set it, as the start", self->where,
                     name_of(rule->id));
-    if ((rule->id == THERMAL_BISO && has_setting(self->list, THERMAL_UISO)) ||
-        (rule->id == THERMAL_UISO && has_setting(self->list, THERMAL_BISO)))
+    if ((rule->id == THERMAL_BISO && free_list_has(self->list, THERMAL_UISO)) ||
+        (rule->id == THERMAL_UISO && free_list_has(self->list, THERMAL_BISO)))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sthermal.biso and thermal.uiso are one thing; free one of them", self->where);
     return DEBYE_OK;
@@ -208,10 +139,10 @@ static debye_status add_setting(listing *self, span typed, debye_error *error) {
             return FAIL(error, DEBYE_BAD_INPUT, "%sfit.free: %s", self->where, cause.message);
         return refuse_unknown(self, typed, error);
     }
-    const free_rule *rule = rules;
-    while (rule < rules + RULE_COUNT && rule->id != place.id)
+    const free_rule *rule = free_rules;
+    while (rule->effect && rule->id != place.id)
         rule++;
-    if (rule == rules + RULE_COUNT || (rule->id == SPECIES_BISO && place.list != SPECIES))
+    if (!rule->effect || (rule->id == SPECIES_BISO && place.list != SPECIES))
         return refuse_unknown(self, typed, error);
     TRY(check_rule(self, rule, error));
 
@@ -223,7 +154,7 @@ static debye_status add_setting(listing *self, span typed, debye_error *error) {
     const setting_id twin = rule->id == THERMAL_BISO ? THERMAL_UISO : THERMAL_BISO;
     const bool has_twin = rule->effect == CHANGES_MOTION && !made.entry;
     if (value->source == SOURCE_NONE || (has_twin && of[twin].source > value->source)) {
-        put(value, start_of(of, rule));
+        free_put(value, start_of(of, rule));
         if (has_twin)
             of[twin] = (setting_value){.where = ""};
     }
@@ -244,46 +175,19 @@ static debye_status check_sizes(const listing *self, debye_error *error) {
     const setting_value *of = self->settings->of;
     const int shape = of[PARTICLE_SHAPE].choice;
     const bool has_sizes = setting_was_given(&of[SIZES_MEAN]);
-    if (has_setting(self->list, PARTICLE_DIAMETER) && has_sizes)
+    if (free_list_has(self->list, PARTICLE_DIAMETER) && has_sizes)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sparticle.diameter is free, and particle.sizes gives the size; free "
                     "particle.sizes.mean",
                     self->where);
     if (has_sizes && (shape == SHAPE_CYLINDER || shape == SHAPE_PRISM) &&
         !(setting_was_given(&of[PARTICLE_DIAMETER]) &&
-          (of[SIZES_SD].number > 0 || has_setting(self->list, SIZES_SD))))
+          (of[SIZES_SD].number > 0 || free_list_has(self->list, SIZES_SD))))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sa fit of the sizes of a %s needs particle.sizes.sd above 0, and "
                     "particle.diameter, whose ratio to particle.length is then kept",
                     self->where, of[PARTICLE_SHAPE].text);
     return DEBYE_OK;
-}
-
-static fit_unknown bound(const listing *self, free_setting *setting) {
-    const free_rule *rule = setting->rule;
-    const setting_rule *limits = &setting_rules[rule->id];
-    setting_value *of = self->settings->of;
-    const double start = setting->start;
-    fit_unknown made = {rule->kind, limits->least, limits->most, .typical = rule->typical};
-    if (rule->most > 0)
-        made.most = fmin(made.most, fmax(rule->most, 10 * start));
-    if (rule->id == INSTRUMENT_U || rule->id == INSTRUMENT_W)
-        made.least = fmin(0, 10 * start);
-    if (rule->id == EXPANSION) {
-        made.least = fmax(made.least, start - most_expansion);
-        made.most = fmin(made.most, start + most_expansion);
-    } else if (rule->id == SIZES_SD) {
-        /* A narrower distribution is one particle or another, and has no slope. */
-        const double mean = of[SIZES_MEAN].number;
-        made = (fit_unknown){rule->kind, mean / 200, fmax(mean, 2 * start), .typical = mean / 20};
-        put(&of[SIZES_SD], setting->start = fmax(start, made.typical));
-    } else if (rule->effect == CHANGES_SIZE) {
-        made = (fit_unknown){rule->kind, start / most_growth, start * most_growth,
-                             .typical = start / most_growth};
-        if (of[SIZES_SD].number == 0 && !has_setting(self->list, SIZES_SD))
-            made.kind = UNKNOWN_STEPPED;
-    }
-    return made;
 }
 
 static debye_status add_listed(listing *self, debye_error *error) {
@@ -322,36 +226,6 @@ debye_status free_list_make(setting_values *settings, setting_id along, pool *me
     TRY(add_listed(&self, error));
     if (list->effects & CHANGES_SIZE)
         TRY(check_sizes(&self, error));
-    for (size_t j = 0; j < list->problem.count; j++)
-        list->problem.unknown[j] = bound(&self, &list->setting[j]);
+    free_list_bound(list, settings->of);
     return DEBYE_OK;
-}
-
-void free_list_to_state(const free_list *list, const double *values, const species_roster *roster,
-                        double *species_biso, fit_state *state) {
-    state->physics.species_biso = species_biso;
-    for (size_t s = 0; s < roster->count; s++)
-        species_biso[s] = NAN;
-    for (size_t j = 0; j < list->problem.count; j++) {
-        const free_setting *setting = &list->setting[j];
-        const double value = values[j] * (setting->rule->id == THERMAL_UISO ? B_PER_U : 1);
-        if (!setting->entry)
-            memcpy((char *)state + setting->rule->offset, &value, sizeof value);
-        for (size_t s = 0; setting->entry && s < roster->count; s++)
-            if (species_entry_name(roster->book, roster->entry[s].scatterer) ==
-                setting->entry->of[SPECIES_NAME].text)
-                species_biso[s] = value;
-    }
-}
-
-void free_list_to_settings(const free_list *list, const double *values, setting_value *of) {
-    for (size_t j = 0; j < list->problem.count; j++)
-        if (!list->setting[j].entry)
-            put(&of[list->setting[j].rule->id], values[j]);
-}
-
-void free_list_to_entries(const free_list *list, const double *values) {
-    for (size_t j = 0; j < list->problem.count; j++)
-        if (list->setting[j].entry)
-            put(&list->setting[j].entry->of[SPECIES_BISO], values[j]);
 }

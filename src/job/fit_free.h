@@ -25,7 +25,21 @@ typedef struct {
 } fit_state;
 
 typedef struct {
-    const struct free_rule *rule;
+    setting_id id;
+    size_t offset;
+    free_effect effect;
+    double typical;
+    double start; /* where the setting is not given */
+    double most;  /* unless the start is near it; 0 for the setting's own limit */
+    unknown_kind kind;
+    setting_id axis; /* the only one that it has an effect on, or 0 */
+} free_rule;
+
+/* Until one with no effect. */
+extern const free_rule free_rules[];
+
+typedef struct {
+    const free_rule *rule;
     setting_values *entry; /* of the species whose B it is, or NULL */
     double start;
 } free_setting;
@@ -49,7 +63,14 @@ typedef struct {
 debye_status free_list_make(setting_values *settings, setting_id along, pool *memory,
                             free_list *list, debye_error *error);
 
-setting_id free_setting_id(const free_setting *setting);
+/* fit_rules.c has the rest. */
+bool free_list_has(const free_list *list, setting_id id);
+
+/* Gives a setting a value, as if the run file had. */
+void free_put(setting_value *value, double number);
+
+/* Makes the unknowns of the problem, once all the settings are listed. */
+void free_list_bound(free_list *list, setting_value *of);
 
 /* `species_biso` is room for a number for each species of the roster. */
 void free_list_to_state(const free_list *list, const double *values, const species_roster *roster,

@@ -33,7 +33,7 @@ static void set_scans(const fit_model *model, fit_problem *problem) {
     if (model->curve == CURVE_PDF)
         longest = fmin(longest, request->r.largest);
     for (size_t j = 0; j < problem->count; j++) {
-        const setting_id id = free_setting_id(&model->free->setting[j]);
+        const setting_id id = model->free->setting[j].rule->id;
         if (id == EXPANSION)
             problem->unknown[j].scan_step = M_PI / (request->largest_q * longest);
         if (id == SOLVENT_C1 || id == SOLVENT_C2)
@@ -50,9 +50,12 @@ static double cutoff_drift(const fit_model *model) {
     return is_fixed ? fabs(model->state.physics.expansion - model->counted_expansion) : 0;
 }
 
-static bool is_worth_a_round(const fit_model *model, const fit_solution *solution) {
+static bool is_worth_a_round(const fit_model *model, const fit_solution *solution,
+                             double chi2_before) {
+    /* The instrument may have reached the end of its grid. */
     if (!solution->converged)
-        return solution->met_no_curve && model->free->effects & CHANGES_INSTRUMENT;
+        return !solution->ran_out && solution->chi2 < 0.99 * chi2_before &&
+               solution->met_no_curve && model->free->effects & CHANGES_INSTRUMENT;
     if (model->pass == PASS_PATTERN && cutoff_drift(model) > moving_cutoff)
         return true;
     return isfinite(model->error_estimate) &&
@@ -83,13 +86,13 @@ debye_status fit_model_refine(fit_model *model, fit_solution *solution, double *
         values[j] = solution->unknown[j].value = model->free->setting[j].start;
 
     for (int round = 0; round < MOST_ROUNDS; round++) {
+        const double before = round ? solution->chi2 : INFINITY;
         TRY(fit_model_count(model, values, true, error));
         TRY(fit_solve(&problem, round == 0, solution, fitted, error));
         for (size_t j = 0; j < problem.count; j++)
             values[j] = solution->unknown[j].value;
         TRY(fit_model_curve(model, values, true, shown, error));
-        problem.most_iterations = model->free->problem.most_iterations - solution->iterations;
-        if (problem.most_iterations <= 0 || !is_worth_a_round(model, solution))
+        if (!is_worth_a_round(model, solution, before))
             break;
     }
     if (!is_final(model)) {

@@ -115,8 +115,10 @@ void fit_tell(const debye_job *job) {
     else if (!found->converged)
         tell(&job->caller, DEBYE_WARNING,
              "the fit did not converge, so its values are only the last that were tried; %s",
-             found->iterations >= fit->free.problem.most_iterations
-                 ? "start from them, or raise fit.iterations"
+             found->ran_out ? "start from them, or raise fit.iterations"
+             : found->met_no_curve
+                 ? "it ran into values that have no curve, such as a negative FWHM^2, so free "
+                   "fewer parameters"
                  : "no step lowered chi2, so start elsewhere, or free fewer parameters");
 }
 

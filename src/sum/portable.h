@@ -40,10 +40,10 @@ EVERYWHERE size_t divide_up(size_t a, size_t b) {
 
 /* One coordinate of a point after a rotation of no significance, which leaves a crystal that was
    cut along its own axes askew to every grid. */
-EVERYWHERE double askew(int axis, double x, double y, double z) {
-    if (axis == 0)
+EVERYWHERE double askew(int along, double x, double y, double z) {
+    if (along == 0)
         return 0.5886642172625745 * x - 0.6297763811129874 * y + 0.5068097760569243 * z;
-    if (axis == 1)
+    if (along == 1)
         return 0.7583345385750127 * x + 0.6473773574709729 * y - 0.07636284854641476 * z;
     return -0.280005655155147 * x + 0.429283434138949 * y + 0.8586690667859228 * z;
 }

@@ -119,6 +119,12 @@ TEST(one_diameter_ends_in_the_middle_of_the_true_particles_step) {
                                     {0}});
 }
 
+/* The particle of 19 atoms is two wide steps below the start. */
+TEST(the_steps_of_a_few_atoms_are_climbed_down) {
+    assert_recovers("intensity", SPHERE "radiation=neutron", "q.min=2 q.max=7 q.step=0.05", "",
+                    (planted[]){{"particle.diameter", 4 * 2.04 * pow(1.5, 0.25), 11.7, 1e-4}, {0}});
+}
+
 /* A larger particle with more damping has nearly the same G(r), and every step is a dip. */
 TEST(a_diameter_is_not_caught_in_a_dip_on_its_way) {
     const double middle = 2 * 2.04 * sqrt(2) * pow(20 * 21, 0.25);
@@ -223,6 +229,7 @@ int main(void) {
         CASE(a_periodic_pattern_gives_its_expansion_whether_or_not_the_cutoff_follows_it),
         CASE(a_powder_pattern_gives_the_instruments_widths_and_zero),
         CASE(one_diameter_ends_in_the_middle_of_the_true_particles_step),
+        CASE(the_steps_of_a_few_atoms_are_climbed_down),
         CASE(a_diameter_is_not_caught_in_a_dip_on_its_way),
         CASE(a_distribution_of_sizes_is_recovered_from_a_pdf),
         CASE(the_uncertainties_of_noisy_size_fits_cover_the_truth_as_often_as_they_should),

@@ -17,7 +17,7 @@ enum { MOST_IDLE_STEPS = 4 };
 
 /* The most that one step may change an unknown by, as a share of its size. An unknown with little
    effect would leap far, and a rough one is the size of a particle, which costs to count. */
-static const double smooth_stride = 2, rough_stride = 0.4;
+static const double smooth_stride = 2, rough_stride = 0.15;
 
 typedef struct {
     fit_work *work;

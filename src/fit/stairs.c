@@ -5,6 +5,8 @@
 /* As logarithms: how far apart the first values are, and how far from the start they go at least.
  */
 static const double first_gap = 0.05, least_reach = 0.4;
+/* The ends of a step are not exact, and a value must be past them by this share. */
+static const double past_end = 1e-5;
 /* Values that are tried beyond the best so far. */
 enum { TRIED_AHEAD = 2, MOST_TRIED = 40 };
 /* Of the variance: a smaller gain is no reason to go on. */
@@ -37,8 +39,8 @@ static debye_status walk(staircase *self, stair step, int side, double gap, doub
     const fit_work *work = self->work;
     const size_t j = self->index;
     for (int n = 0, ahead = 0; n < MOST_TRIED && (ahead < TRIED_AHEAD || n * gap < reach); n++) {
-        const double value = side ? fmax(step.at.of[j] * exp(gap), step.ends[1] * (1 + 1e-9))
-                                  : fmin(step.at.of[j] / exp(gap), step.ends[0] * (1 - 1e-9));
+        const double value = side ? fmax(step.at.of[j] * exp(gap), step.ends[1] * (1 + past_end))
+                                  : fmin(step.at.of[j] / exp(gap), step.ends[0] * (1 - past_end));
         if (value < work->least.of[j] || value > work->most.of[j])
             break;
         const debye_status status = stand_on(self, value, &step, error);

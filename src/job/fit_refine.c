@@ -17,8 +17,10 @@ static debye_status give_curve(void *context, const double *values, double *show
 static debye_status give_step(void *context, double value, double ends[2], debye_error *error) {
     const fit_model *model = context;
     TRY(particle_step(&model->parts->family.crystal, value, ends, error));
-    if (ends[0] <= 0 || !isfinite(ends[1]))
-        ends[0] = ends[1] = value;
+    if (!isfinite(ends[1]))
+        ends[1] = 2 * value;
+    if (ends[0] <= 0)
+        ends[0] = ends[1] / 2;
     return DEBYE_OK;
 }
 

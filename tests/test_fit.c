@@ -31,7 +31,7 @@ TEST(the_scale_and_the_background_are_solved_exactly_in_the_files_units) {
 
 TEST(chi2_and_rw_are_as_defined_for_each_kind_of_weight) {
     const char *const settings[] = {"fit.scale=4", "fit.scale=4 fit.weights=poisson",
-                                    "fit.scale=4 fit.free=none fit.columns=[1,2]"};
+                                    "fit.scale=4 fit.free=[] fit.columns=[1,2]"};
     write_dimer("", 1, "", "0.5");
     for (size_t kind = 0; kind < COUNT_OF(settings); kind++) {
         assert_ok(try_fit(DIMER " compute.tolerance=1e-9", settings[kind]));
@@ -116,7 +116,8 @@ TEST(data_that_cannot_be_fitted_are_refused_with_the_cause) {
         assert_refused(try_fit(DIMER, cases[i][1]), cases[i][2]);
     }
     write_file("data", cases[0][0]);
-    assert_ok(try_fit(DIMER, "fit.range=[3.5,5] fit.free=none"));
+    assert_ok(try_fit(DIMER, "fit.range=[3.5,5] fit.free=[]"));
+    assert_contains(printed_table(), "# fit.free = []\n");
     assert_ok(try_fit(DIMER, "fit.weights=none"));
 }
 

@@ -6,8 +6,6 @@
 #include "job/resume.h"
 #include "job/stream.h"
 
-/* Each worker gets this many fits at a time, whose counts are all held until the last is done. */
-enum { FITS_IN_A_WAVE = 8 };
 /* Of the memory: the most that the atoms of the frames of a mean may take. */
 static const double held_share = 0.5;
 
@@ -219,13 +217,13 @@ static void screen_one(const debye_job *job, fit_candidate *candidate, const sum
 }
 
 /* A small frame gets one thread however many there are, so that no row depends on their number. */
-static debye_status screen_wave(debye_job *job, job_frame *frames, size_t count,
-                                fit_candidate **wave, debye_error *error) {
+static debye_status screen_batch(debye_job *job, job_frame *frames, size_t count,
+                                 fit_candidate **all, debye_error *error) {
     for (size_t i = 0; i < count; i++) {
-        wave[i] = candidate_make(job->outcome.fit);
-        if (!wave[i])
+        all[i] = candidate_make(job->outcome.fit);
+        if (!all[i])
             return OUT_OF_MEMORY(error);
-        TRY(take_frame(job, &frames[i], wave[i], error));
+        TRY(take_frame(job, &frames[i], all[i], error));
     }
     sum_options whole = job_options(&job->outcome), single = whole;
     whole.repeats = nearbyint(1 / fmax(frames->share, 1e-9));
@@ -236,7 +234,7 @@ static debye_status screen_wave(debye_job *job, job_frame *frames, size_t count,
     bool is_small[BATCH_FRAMES];
     int small = 0;
     for (size_t i = 0; i < count; i++) {
-        const job_frame *frame = wave[i]->frames[0];
+        const job_frame *frame = all[i]->frames[0];
         is_small[i] =
             frame->is_one_of_several && frame_is_small(frame) && whole.device != SUM_DEVICE_GPU;
         small += is_small[i];
@@ -247,15 +245,15 @@ static debye_status screen_wave(debye_job *job, job_frame *frames, size_t count,
 #pragma omp parallel for schedule(dynamic) num_threads(workers)
     for (size_t i = 0; i < count; i++)
         if (is_small[i] && !is_known(fit, fit->row_count + i))
-            screen_one(job, wave[i], &single, &stopping, omp_get_thread_num() == 0);
+            screen_one(job, all[i], &single, &stopping, omp_get_thread_num() == 0);
     for (size_t i = 0; i < count; i++) {
-        const job_frame *frame = wave[i]->frames[0];
+        const job_frame *frame = all[i]->frames[0];
         if (!is_small[i] && !is_known(fit, fit->row_count))
-            screen_one(job, wave[i], &whole, &stopping, true);
-        TRY(add_row(job, &wave[i], is_small[i] ? workers : 1, error));
+            screen_one(job, all[i], &whole, &stopping, true);
+        TRY(add_row(job, &all[i], is_small[i] ? workers : 1, error));
         TRY(job_remember_row(job, frame, error));
-        candidate_release(wave[i]);
-        wave[i] = NULL;
+        candidate_release(all[i]);
+        all[i] = NULL;
     }
     return DEBYE_OK;
 }
@@ -263,17 +261,13 @@ static debye_status screen_wave(debye_job *job, job_frame *frames, size_t count,
 static debye_status screen(debye_job *job, frame_stream *stream, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     frame_batch *batch = &outcome->batch[0];
-    const size_t most = FITS_IN_A_WAVE * (size_t)outcome->in_effect.of[COMPUTE_THREADS].number;
     TRY(job_recall_rows(job, error));
     for (stream_fill(stream, batch); batch->count > 0; stream_fill(stream, batch)) {
-        for (size_t first = 0; first < batch->count; first += most) {
-            const size_t count = batch->count - first < most ? batch->count - first : most;
-            fit_candidate *wave[BATCH_FRAMES] = {0};
-            const debye_status status = screen_wave(job, &batch->frame[first], count, wave, error);
-            for (size_t i = 0; i < count; i++)
-                candidate_release(wave[i]);
-            TRY(status);
-        }
+        fit_candidate *all[BATCH_FRAMES] = {0};
+        const debye_status status = screen_batch(job, batch->frame, batch->count, all, error);
+        for (size_t i = 0; i < batch->count; i++)
+            candidate_release(all[i]);
+        TRY(status);
     }
     if (!outcome->fit->best)
         return FAIL(error, DEBYE_BAD_INPUT,

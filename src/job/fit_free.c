@@ -203,7 +203,7 @@ static debye_status add_listed(listing *self, debye_error *error) {
             TRY(add_scale(self, error));
         else if (span_is(name, "background") || span_is(name, "fit.background"))
             TRY(add_background(self, error));
-        else if (!span_is(name, "none") || names->count > 1)
+        else
             TRY(add_setting(self, name, error));
     }
     if (setting_was_given(&of[BACKGROUND_ORDER]) && self->list->problem.background_terms == 0)

@@ -31,9 +31,8 @@ static void add_summary(const job_fit *fit, text_buffer *out) {
         text_add_quoted(out, fit->best_name);
         text_add(out, ": ");
     }
-    text_add(out, "chi2 = %.6g and Rw = %.6g over %zu points, after %d iteration%s%s", found->chi2,
-             found->rw, fit->free.problem.points.count, found->iterations,
-             found->iterations == 1 ? "" : "s", found->converged ? "" : "; not converged");
+    text_add(out, "chi2 = %.6g and Rw = %.6g over %zu points%s", found->chi2, found->rw,
+             fit->free.problem.points.count, found->converged ? "" : "; not converged");
 }
 
 void fit_add_header(const job_outcome *outcome, text_buffer *out) {

@@ -6,8 +6,9 @@
 enum { MOST_VALUES_LISTED = 100 };
 
 static void add_list(const setting_value *value, text_buffer *out) {
+    text_add(out, "[");
     for (size_t i = 0; i < value->count; i++) {
-        text_add(out, "%s", i ? ", " : "[");
+        text_add(out, "%s", i ? ", " : "");
         if (!value->texts)
             text_add_number(out, value->numbers[i]);
         else
@@ -27,7 +28,7 @@ static void add_value(setting_kind kind, const setting_value *value, text_buffer
         text_add(out, "\"gpu:%.0f\"", value->number);
     else if (kind == KIND_REALS && value->count > MOST_VALUES_LISTED)
         text_add(out, "the %zu values of the first column", value->count);
-    else if (kind == KIND_REALS || value->count > 1)
+    else if (kind == KIND_REALS || value->count > 1 || !value->text)
         add_list(value, out);
     else
         text_add_quoted(out, value->text);

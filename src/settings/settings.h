@@ -177,6 +177,7 @@ typedef struct {
     debye_setting about;
     setting_kind kind;
     bool above_least;      /* `least` itself is not allowed */
+    bool may_be_empty;     /* of a list */
     bool stands_for_group; /* periodic = "x" is short for periodic = { kind = "x"; } */
     double least, most;
     const char *const *words;                /* until NULL */

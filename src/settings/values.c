@@ -182,6 +182,8 @@ static debye_status take_value(const setting_rule *rule, const given_value *give
         return given->numbers || given->strings
                    ? entries_refuse_value((setting_id)(rule - setting_rules), value->where, error)
                    : DEBYE_OK;
+    if (rule->may_be_empty && given->count == 0)
+        return DEBYE_OK;
     bool complete = given->count > 0 && (given->numbers || given->strings);
     for (size_t i = 0; complete && given->strings && i < given->count; i++)
         complete = given->strings[i] != NULL;

@@ -90,6 +90,24 @@ TEST(each_fault_in_a_list_is_refused_with_its_line_and_cause) {
     assert_listed("");
 }
 
+TEST(damaged_lists_never_crash_or_leak) {
+    static const char marks[] = " \n,;=\"{}[]().0f";
+    uint64_t seed = 6;
+    for (int trial = 0; trial < 500; trial++) {
+        char text[sizeof two];
+        memcpy(text, two, sizeof two);
+        const size_t at = next_random(&seed) % (sizeof two - 1);
+        text[at] = marks[next_random(&seed) % (sizeof marks - 1)];
+        assert_ok(set("species.Ce.biso", "1"));
+        debye_status status = read_more(text);
+        if (status != DEBYE_OK)
+            assert_refused(status, "run.cfg:");
+        status = set("species", text + strlen("species = "));
+        assert_true(status == DEBYE_OK || status == DEBYE_BAD_INPUT);
+        settings_release(&settings);
+    }
+}
+
 TEST(a_wavelength_is_a_number_or_a_word) {
     assert_ok(set("wavelength", "cuka"));
     assert_listed("# wavelength = \"CuKa\"\n");
@@ -103,6 +121,7 @@ int main(void) {
         CASE(one_field_stands_over_the_run_file_whichever_came_first),
         CASE(a_whole_list_displaces_that_of_the_run_file_whichever_came_first),
         CASE(each_fault_in_a_list_is_refused_with_its_line_and_cause),
+        CASE(damaged_lists_never_crash_or_leak),
         CASE(a_wavelength_is_a_number_or_a_word),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -84,11 +84,12 @@ static void turn_dots(const boxes *self, size_t atom, open_dots *dots) {
         memcpy(e, (double[3][3]){{1, 0, 0}, {0, 1, 0}}, sizeof e);
     for (int k = 0; k < 3; k++)
         e[2][k] = e[0][(k + 1) % 3] * e[1][(k + 2) % 3] - e[0][(k + 2) % 3] * e[1][(k + 1) % 3];
-    float *to[] = {dots->x, dots->y, dots->z};
-    for (int k = 0; k < 3; k++)
-        for (int i = 0; i < DOTS; i++)
-            to[k][i] = (float)e[0][k] * self->dot[0][i] + (float)e[1][k] * self->dot[1][i] +
-                       (float)e[2][k] * self->dot[2][i];
+    for (int i = 0; i < DOTS; i++) {
+        const float a = self->dot[0][i], b = self->dot[1][i], c = self->dot[2][i];
+        dots->x[i] = (float)e[0][0] * a + (float)e[1][0] * b + (float)e[2][0] * c;
+        dots->y[i] = (float)e[0][1] * a + (float)e[1][1] * b + (float)e[2][1] * c;
+        dots->z[i] = (float)e[0][2] * a + (float)e[1][2] * b + (float)e[2][2] * c;
+    }
     dots->count = DOTS;
 }
 

@@ -1,27 +1,17 @@
-/* Makes the structure that is summed for a solute, and the scatterer of each of its groups. */
+/* Makes the structure that is summed for a solute. */
 #include "physics/solvation.h"
 
 #include <math.h>
 #include <stdio.h>
 
 #include "base/error.h"
-#include "model/solute.h"
 #include "model/surface.h"
 
 /* From about this size the Fourier engine is the cheapest. Its time goes with the number of species
    and hardly with that of points, and hydrogens that are points of their own halve the species. */
 enum { LEAST_ATOMS_TO_SPLIT = 12000 };
 
-/* In place of a species of the file. */
-enum { LAYER = -1, SHELL = -2 };
-
 enum { HYDROGEN = 1, MOST_ADDED = 3, VARIANTS = 2 * (MOST_ADDED + 1) };
-
-struct solvated_kind {
-    char name[LABEL_SIZE];
-    const scatterer *dry; /* NULL for the layer and the shells */
-    const scatterer *wet;
-};
 
 typedef struct {
     solvation *run;
@@ -52,115 +42,16 @@ static debye_status check_whole(const wetting *self, debye_error *error) {
     return DEBYE_OK;
 }
 
-static const scatterer *kept(solvation *run, scatterer made) {
-    scatterer *room = POOL_ARRAY(run->memory, scatterer, 1);
-    if (room)
-        *room = made;
-    return room;
-}
-
-static scatterer hydrogen_isotope(int mass) {
-    const listener nobody = {0};
-    scatterer found;
-    (void)scatterer_find(RADIATION_NEUTRON, &(atom_species){.kind = {HYDROGEN, mass, 0, false}}, "",
-                         &nobody, &found, NULL);
-    return found;
-}
-
-/* A labile hydrogen is the solvent's, whatever the file or `species` say of the others. */
-static debye_status find_labile(solvation *run, debye_error *error) {
-    if (run->labile || species_radiation(run->book) != RADIATION_NEUTRON)
-        return DEBYE_OK;
-    bool is_known = false;
-    scatterer mixed = hydrogen_isotope(0);
-    mixed.substitute = kept(run, hydrogen_isotope(2));
-    mixed.fraction = run->water->exchanged;
-    mixed.volume = solvent_volume(HYDROGEN, &is_known);
-    run->labile = mixed.substitute ? kept(run, mixed) : NULL;
-    return run->labile ? DEBYE_OK : OUT_OF_MEMORY(error);
-}
-
-static debye_status find_bound(const wetting *self, debye_error *error) {
-    solvation *run = self->run;
-    if (run->bound || !self->hydrogens.added)
-        return DEBYE_OK;
-    atom_species hydrogen = {.name = "H", .kind = {.z = HYDROGEN}};
-    const scatterer *dry = NULL;
-    TRY(species_find(run->book, &(structure){.species_count = 1, .species = &hydrogen},
-                     self->source, &dry, error));
-    bool is_known = false;
-    scatterer made = *dry;
-    made.volume = solvent_volume(HYDROGEN, &is_known);
-    run->bound = kept(run, made);
-    return run->bound ? DEBYE_OK : OUT_OF_MEMORY(error);
-}
-
-/* The f of a sphere is a contrast already, and so must that of a bead be. */
-static bool displaces(const atom_species *species, const scatterer *dry) {
-    return species->kind.z && dry->form != FORM_SPHERE;
-}
-
-static scatterer group_of(const wetting *self, int species, atom_hydrogens own) {
-    const solvation *run = self->run;
-    const atom_species *element = &self->atoms->species[species];
-    scatterer made = *self->dry[species];
-    if (!displaces(element, &made)) {
-        tell(run->caller, DEBYE_WARNING,
-             "%s: '%s' is no atom, so it displaces no solvent and has no layer; its f must be its "
-             "contrast",
-             self->source, element->name);
-        return made;
-    }
-    if (own.labile && !own.added) {
-        made = *run->labile;
-        made.biso = self->dry[species]->biso;
-        made.occupancy = self->dry[species]->occupancy;
-    }
-    bool is_known = false;
-    made.volume = solvent_volume(element->kind.z, &is_known);
-    if (!is_known)
-        tell(run->caller, DEBYE_NOTE, "no displaced volume is tabulated for %s; %g A^3 is used",
-             element->name, made.volume);
-    if (own.added) {
-        made.hydrogen = own.labile ? run->labile : run->bound;
-        made.hydrogens = own.added * made.hydrogen->occupancy;
-    }
-    return made;
-}
-
-/* Adds a species to the wet structure: a group, LAYER or SHELL. */
-static debye_status add_species(const wetting *self, int species, atom_hydrogens own,
-                                debye_error *error) {
-    solvation *run = self->run;
-    if (self->wet->species_count == MOST_SPECIES)
+static debye_status add_species(const wetting *self, solute_group group, debye_error *error) {
+    const int number = self->wet->species_count;
+    if (number == MOST_SPECIES)
         return FAIL(error, DEBYE_BAD_INPUT, "%s: there are too many labels for a solute",
                     self->source);
-    atom_species *added = &self->wet->species[self->wet->species_count];
-    struct solvated_kind kind = {0};
-    (void)snprintf(kind.name, LABEL_SIZE, "%s", species == LAYER ? "layer" : "H(added)");
-    if (species >= 0) {
-        *added = self->atoms->species[species];
-        kind.dry = self->dry[species];
-        const char *more = own.added ? "H" : own.labile ? "(labile)" : "";
-        (void)snprintf(kind.name, LABEL_SIZE, "%.20s%s%.0d", added->name, more,
-                       own.added > 1 ? own.added : 0);
-    }
-    memcpy(added->name, kind.name, LABEL_SIZE);
+    atom_species *added = &self->wet->species[self->wet->species_count++];
+    if (group.species)
+        *added = *group.species;
     added->count = 0;
-    size_t at = 0;
-    while (at < run->kind_count &&
-           (run->kinds[at].dry != kind.dry || strcmp(run->kinds[at].name, kind.name) != 0))
-        at++;
-    if (at == run->kind_count) {
-        kind.wet = kept(run, species == LAYER   ? scatterer_of_layer()
-                             : species == SHELL ? scatterer_of_shell(run->bound)
-                                                : group_of(self, species, own));
-        if (!kind.wet || !POOL_GROW(run->memory, run->kinds, run->kind_count, run->kind_capacity))
-            return OUT_OF_MEMORY(error);
-        run->kinds[run->kind_count++] = kind;
-    }
-    self->found[self->wet->species_count++] = run->kinds[at].wet;
-    return DEBYE_OK;
+    return group_find(self->run, &group, added->name, &self->found[number], error);
 }
 
 /* It changes nothing unless the atom is not always there, or has a B or isotopes of its own. */
@@ -188,7 +79,7 @@ static debye_status add_shells(const wetting *self, debye_error *error) {
         if (!is_split(self, i))
             continue;
         if (wet->species_count == shell)
-            TRY(add_species(self, SHELL, (atom_hydrogens){0}, error));
+            TRY(add_species(self, (solute_group){.role = GROUP_SHELL}, error));
         add_point(wet, shell, &wet->xyz[3 * i], i, self->hydrogens.of[i].added);
         wet->has_occupancy = true;
     }
@@ -224,7 +115,10 @@ static debye_status copy_atoms(const wetting *self, debye_error *error) {
         own.labile &= self->run->labile != NULL;
         int *number = &numbers[atoms->species_of[i] * VARIANTS + 2 * own.added + own.labile];
         if (*number == 0) {
-            TRY(add_species(self, atoms->species_of[i], own, error));
+            const int species = atoms->species_of[i];
+            TRY(add_species(
+                self, (solute_group){GROUP_ATOM, &atoms->species[species], self->dry[species], own},
+                error));
             *number = wet->species_count;
         }
         wet->species_of[i] = (uint16_t)(*number - 1);
@@ -257,7 +151,7 @@ static debye_status add_layer(const wetting *self, double *area, debye_error *er
         return DEBYE_OK;
     TRY(surface_find(count, bearers, LAYER_DISTANCE, self->run->threads, patch, error));
     const int layer = wet->species_count;
-    TRY(add_species(self, LAYER, (atom_hydrogens){0}, error));
+    TRY(add_species(self, (solute_group){.role = GROUP_LAYER}, error));
     for (size_t i = 0; i < atoms; i++) {
         if (!bears_surface(self, i) || patch++->area == 0)
             continue;
@@ -300,7 +194,7 @@ static debye_status wet_atoms(wetting *self, text_buffer *unknown, debye_error *
     TRY(species_find(self->run->book, atoms, self->source, self->dry, error));
     bool any = false;
     for (int i = 0; i < atoms->species_count; i++)
-        any |= displaces(&atoms->species[i], self->dry[i]);
+        any |= group_displaces(&atoms->species[i], self->dry[i]);
     if (!any)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%s: solvent is set, and there is no atom of an element to displace it; remove "
@@ -308,8 +202,7 @@ static debye_status wet_atoms(wetting *self, text_buffer *unknown, debye_error *
                     self->source);
     TRY(check_whole(self, error));
     TRY(solute_find_hydrogens(atoms, self->memory, &self->hydrogens, unknown, error));
-    TRY(find_labile(self->run, error));
-    TRY(find_bound(self, error));
+    TRY(groups_find_hydrogens(self->run, self->hydrogens.added > 0, self->source, error));
     TRY(copy_atoms(self, error));
     TRY(add_shells(self, error));
     double area = 0;

@@ -124,8 +124,7 @@ static void hide_dots(const boxes *self, const struct boxed *own, open_dots *dot
     static const float near_squared = 0.35F;
     const double per_diameter = 0.5 / self->radius;
     const uint64_t hash = hash_of(self, own->at);
-    waiting_list near, far;
-    near.count = far.count = 0;
+    waiting_list near = {0}, far = {0};
     for (int box = 0; box < 27 && dots->count > 0; box++) {
         const size_t slot = (hash + steps[box / 9] * strides[0] + steps[box / 3 % 3] * strides[1] +
                              steps[box % 3]) &

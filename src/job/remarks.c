@@ -4,8 +4,8 @@
 #include "job/solution.h"
 #include "physics/periodic.h"
 
-/* Of <|f|^2> over |<f>|^2. Light water has 65 for neutrons, and a null alloy thousands. */
-static const double doubtful_cancellation = 200;
+/* Of <|f|^2> over |<f>|^2. A few hundred atoms of a null alloy, drawn at random, have about 100. */
+static const double doubtful_cancellation = 50;
 /* Of 1 / Z. */
 static const double doubtful_magnification = 100;
 /* Widths add as squares, so the window has lowered a peak this near to its own by an eighth. */
@@ -61,8 +61,8 @@ static void tell_doubts(const debye_job *job) {
     if (doubts->cancellation > doubtful_cancellation)
         tell(&job->caller, DEBYE_WARNING,
              "the mean scattering factor is near 0 at q = %.4g %s (|<f>|^2 is %.2g of <|f|^2>), as "
-             "in a null-scattering alloy, so S(q), G(r) and g(r), which divide by it, have no "
-             "meaning; use the intensity, or output.partials = \"faber-ziman\"",
+             "in a null-scattering alloy, so S(q), G(r) and g(r), which divide by it, have "
+             "little or no meaning; use the intensity, or output.partials = \"faber-ziman\"",
              doubts->cancelled_q * request->per_angstrom, unit_of(outcome),
              1 / doubts->cancellation);
     if (request->least_q < doubts->least_wave_vector)

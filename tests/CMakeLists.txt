@@ -27,3 +27,4 @@ if(NOT EXISTS ${CMAKE_CURRENT_BINARY_DIR}/comma/LC_NUMERIC)
 endif()
 
 add_subdirectory(sum)
+add_subdirectory(cluster)

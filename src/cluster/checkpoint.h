@@ -54,10 +54,11 @@ typedef struct checkpoint {
     sum_record *records;
     size_t result_bytes;
     bool has_found_records; /* some are from the file */
-    bool has_news;          /* since it was last saved */
-    double resumed;         /* the fraction of the work that was found */
-    double due;             /* of the next save, by hardware_clock */
-    debye_error trouble;    /* why the last save failed, until it is told; or empty */
+    bool is_on_disk;
+    bool has_news;       /* since it was last saved */
+    double resumed;      /* the fraction of the work that was found */
+    double due;          /* of the next save, by hardware_clock */
+    debye_error trouble; /* why the last save failed, until it is told; or empty */
     bool is_failing;
 } checkpoint;
 

@@ -133,6 +133,7 @@ debye_status checkpoint_save(checkpoint *self, debye_error *error) {
     if (status == DEBYE_OK)
         output_settle(&out);
     output_close(&out);
+    self->is_on_disk |= status == DEBYE_OK;
     self->has_news &= status != DEBYE_OK;
     self->due = hardware_clock() + self->every;
     return status == DEBYE_OK ? DEBYE_OK : DEBYE_FAILED;
@@ -142,7 +143,7 @@ void checkpoint_remove(checkpoint *self, const listener *caller) {
     debye_error cause;
     if (!is_anothers(self) && output_remove(self->path, &cause) != DEBYE_OK)
         tell(caller, DEBYE_WARNING, "%s", cause.message);
-    self->has_news = false;
+    self->is_on_disk = self->has_news = false;
 }
 
 static debye_status refuse(const checkpoint *self, const char *why, debye_error *error) {
@@ -213,6 +214,7 @@ static debye_status read_work(checkpoint *self, parcel *file, const listener *ca
     if (file->failed)
         return FAIL(error, DEBYE_FAILED, "%s: there is no memory for what the checkpoint holds",
                     self->path);
+    self->is_on_disk = true;
     self->has_found_records = self->records != NULL;
     self->resumed = checkpoint_fraction(self);
     tell(caller, DEBYE_NOTE, "resuming from %s, with %.1f%% of the work done", self->path,

@@ -109,7 +109,7 @@ static order_kind order_ready(dealer *self, seat *place, const hand_report *repo
         return ORDER_LEAVE;
     if (!has_work)
         return ORDER_WAIT;
-    const uint64_t part = self->waiting.units / (2 * (uint64_t)self->ranks - 1);
+    const uint64_t part = self->waiting.units / (2 * (uint64_t)self->ranks);
     place->range = units_take(&self->waiting,
                               fewer(part > report->least ? part : report->least, report->most));
     place->reached = place->range.first;

@@ -1,6 +1,4 @@
 /* Sets up the ranks and the checkpoint of a run, and saves that when the run ends early. */
-#include <unistd.h>
-
 #include "job/resume.h"
 
 void debye_set_transport(debye_job *job, const debye_transport *transport) {
@@ -88,7 +86,7 @@ debye_status job_save_on_leaving(debye_job *job, debye_status status, debye_erro
                  saved->path);
         return status;
     }
-    const bool is_saved = !saved->has_news && access(saved->path, F_OK) == 0;
+    const bool is_saved = saved->is_on_disk && !saved->has_news;
     if (!is_saved && checkpoint_save(saved, &cause) != DEBYE_OK)
         return FAIL(error, DEBYE_FAILED, "stopped, and the checkpoint was not saved: %s",
                     cause.message);

@@ -97,11 +97,38 @@ debye_status debye_set_numbers(debye_job *job, const char *name, const double *n
 debye_status debye_set_strings(debye_job *job, const char *name, const char *const *strings,
                                size_t count, debye_error *error);
 
-/* Gives the structure from memory, in place of structure.file. `xyz` is [count][3], in angstrom.
-   `labels` is [count], as in an XYZ file, or NULL for points with f = 1. A count of 0 takes the
-   atoms away again. */
+/* Atoms in memory. All but the first two fields may be left zero. */
+typedef struct {
+    size_t count;
+    const double *xyz;         /* [count][3], in angstrom */
+    const char *const *labels; /* as in an XYZ file: [count], or with types [type_count]; NULL for
+                                  points with f = 1 */
+    const int *types;          /* [count]: the index of each atom's label. For types that count
+                                  from 1, leave labels[0] NULL. */
+    size_t type_count;
+    const double *occupancy; /* [count] */
+    const double *biso;      /* [count], for thermal.from_file; NAN for an atom that has none */
+    const double *cell;      /* [3][3]: the edges a, b and c as rows, in angstrom */
+    bool is_open[3];         /* the atoms do not repeat along that edge */
+} debye_structure;
+
+/* Gives the structure from memory, in place of structure.file. NULL, a count of 0 or a failure
+   takes the atoms away again. */
+debye_status debye_set_structure(debye_job *job, const debye_structure *atoms, debye_error *error);
+
+/* The same for atoms that have only positions and labels. */
 debye_status debye_set_atoms(debye_job *job, size_t count, const double *xyz,
                              const char *const *labels, debye_error *error);
+
+/* Gives those atoms new positions, and a new cell unless that is NULL. A failure changes
+   nothing. */
+debye_status debye_move_atoms(debye_job *job, size_t count, const double *xyz, const double *cell,
+                              debye_error *error);
+
+/* Gives a measured curve to fit, in place of fit.data. `sigma` may be NULL. A count of 0 takes it
+   away again. */
+debye_status debye_set_data(debye_job *job, size_t count, const double *x, const double *y,
+                            const double *sigma, debye_error *error);
 
 /* Has a table computed though no file is named for it, or takes that back: "intensity",
    "structure_factor", "pdf" or "distances". Only the tables that are asked for, here or by their

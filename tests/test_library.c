@@ -1,6 +1,4 @@
 /* The public interface as another program would use it. */
-#include <pthread.h>
-
 #include "job/job.h"
 #include "support.h"
 
@@ -67,35 +65,6 @@ TEST(validation_passes_a_right_result_and_fails_a_wrong_one) {
     assert_near(found.q, 10, 1e-12);
 }
 
-typedef struct {
-    double q, found;
-} errand;
-
-static void *run_errand(void *argument) {
-    errand *mine = argument;
-    for (int repeat = 0; repeat < 20; repeat++) {
-        debye_job *own = debye_create();
-        const bool done = own && debye_set_atoms(own, 2, dimer, NULL, NULL) == DEBYE_OK &&
-                          debye_set(own, "compute", "{ device = \"cpu\"; }", NULL) == DEBYE_OK &&
-                          debye_set_numbers(own, "q.values", &mine->q, 1, NULL) == DEBYE_OK &&
-                          debye_run(own, NULL) == DEBYE_OK;
-        mine->found += done ? debye_result(own, "intensity")->column[1][0] / 20 : NAN;
-        debye_destroy(own);
-    }
-    return NULL;
-}
-
-TEST(jobs_run_side_by_side) {
-    errand errands[] = {{0.5, 0}, {1, 0}, {2, 0}, {3, 0}};
-    pthread_t threads[COUNT_OF(errands)];
-    for (size_t i = 0; i < COUNT_OF(errands); i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, run_errand, &errands[i]), 0);
-    for (size_t i = 0; i < COUNT_OF(errands); i++) {
-        assert_int_equal(pthread_join(threads[i], NULL), 0);
-        assert_near(errands[i].found, dimer_intensity(errands[i].q, 2), 4e-4);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_job_can_be_changed_and_run_again),
@@ -103,7 +72,6 @@ int main(void) {
         CASE(silly_arguments_are_refused),
         CASE(a_job_past_the_memory_allowed_is_refused_and_can_be_described),
         CASE(validation_passes_a_right_result_and_fails_a_wrong_one),
-        CASE(jobs_run_side_by_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -80,6 +80,31 @@ static debye_status add_file(file_digester *self, const char *path, debye_error 
     return status;
 }
 
+static void add_column(parcel *digest, const double *column, size_t count) {
+    (void)parcel_whole(digest, column ? count : 0);
+    if (column)
+        parcel_write(digest, column, count * sizeof *column);
+}
+
+static void add_given(const given_input *given, parcel *digest) {
+    const structure *atoms = &given->atoms;
+    if (given->data.rows > 0) {
+        add_column(digest, given->data.x, given->data.rows);
+        add_column(digest, given->data.y, given->data.rows);
+        add_column(digest, given->data.sigma, given->data.rows);
+    }
+    if (atoms->count == 0)
+        return;
+    add_column(digest, atoms->xyz, 3 * atoms->count);
+    add_column(digest, atoms->has_occupancy ? atoms->occupancy : NULL, atoms->count);
+    add_column(digest, atoms->has_biso ? atoms->biso : NULL, atoms->count);
+    parcel_write(digest, atoms->cell.edge, sizeof atoms->cell.edge);
+    parcel_write(digest, atoms->cell.repeats, sizeof atoms->cell.repeats);
+    parcel_write(digest, atoms->species_of, atoms->count * sizeof *atoms->species_of);
+    for (int i = 0; i < atoms->species_count; i++)
+        (void)parcel_text(digest, atoms->species[i].name);
+}
+
 static debye_status add_inputs(file_digester *self, debye_error *error) {
     const job_outcome *outcome = &self->job->outcome;
     const setting_value *of = outcome->in_effect.of;
@@ -91,13 +116,7 @@ static debye_status add_inputs(file_digester *self, debye_error *error) {
             TRY(add_file(self, of[id].text, error));
     for (size_t i = 0; i < of[SPECIES].count; i++)
         TRY(add_file(self, of[SPECIES].entries[i].of[SPECIES_TABLE].text, error));
-    const structure *atoms = &self->job->given;
-    if (atoms->count == 0)
-        return DEBYE_OK;
-    parcel_write(&self->digest, atoms->xyz, 3 * atoms->count * sizeof *atoms->xyz);
-    parcel_write(&self->digest, atoms->species_of, atoms->count * sizeof *atoms->species_of);
-    for (int i = 0; i < atoms->species_count; i++)
-        (void)parcel_text(&self->digest, atoms->species[i].name);
+    add_given(&self->job->given, &self->digest);
     return DEBYE_OK;
 }
 

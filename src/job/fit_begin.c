@@ -183,14 +183,30 @@ static debye_status make_fit(debye_job *job, job_fit *fit, debye_error *error) {
     return DEBYE_OK;
 }
 
+/* Data from memory stand in for any file. */
+static debye_status take_data(debye_job *job, debye_error *error) {
+    job_outcome *outcome = &job->outcome;
+    setting_value *of = outcome->in_effect.of;
+    if (job->given.data.rows == 0)
+        return fit_data_read(of, &outcome->memory, &job->caller, &outcome->data, error);
+    if (setting_was_given(&of[FIT_COLUMNS]))
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sfit.columns is for a file, and the data are given from memory; remove it",
+                    of[FIT_COLUMNS].where);
+    outcome->data = job->given.data;
+    of[FIT_DATA] =
+        (setting_value){.source = SOURCE_CALLER, .where = "", .count = 1, .text = "(from memory)"};
+    return DEBYE_OK;
+}
+
 debye_status fit_begin(debye_job *job, bool describing, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     const setting_value *of = outcome->in_effect.of;
-    if (!of[FIT_DATA].text) {
+    if (!of[FIT_DATA].text && job->given.data.rows == 0) {
         TRY(refuse_orphans(of, error));
         return job_make_request(job, &job->caller, error);
     }
-    TRY(fit_data_read(of, &outcome->memory, &job->caller, &outcome->data, error));
+    TRY(take_data(job, error));
     job_fit *fit = POOL_ARRAY(&outcome->memory, job_fit, 1);
     if (!fit)
         return OUT_OF_MEMORY(error);

@@ -63,8 +63,12 @@ debye_status job_list_files(debye_job *job, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     setting_value *of = outcome->in_effect.of;
     setting_value *file = &of[STRUCTURE_FILE], *list = &of[STRUCTURE_LIST];
-    if (job->given.count > 0)
-        return displace_files(of, error);
+    if (job->given.atoms.count > 0) {
+        size_t count = 0;
+        const char *const *own_labels = species_names(outcome->roster.book, &count);
+        TRY(displace_files(of, error));
+        return given_set_apart(&job->given, own_labels, count, error);
+    }
     if (!setting_was_given(file) && !setting_was_given(list))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "there is no structure: name a file, or set structure.file in the run file");

@@ -45,7 +45,7 @@ void debye_destroy(debye_job *job) {
     job_forget(job);
     settings_release(&job->settings);
     pool_release(&job->run_files.memory);
-    structure_release(&job->given);
+    given_release(&job->given);
     text_release(&job->report);
     free(job);
 }
@@ -89,27 +89,6 @@ debye_status debye_set_numbers(debye_job *job, const char *name, const double *n
 debye_status debye_set_strings(debye_job *job, const char *name, const char *const *strings,
                                size_t count, debye_error *error) {
     return set_given(job, name, (given_value){.count = count, .strings = strings}, error);
-}
-
-debye_status debye_set_atoms(debye_job *job, size_t count, const double *xyz,
-                             const char *const *labels, debye_error *error) {
-    job_forget(job);
-    structure *atoms = &job->given;
-    structure_clear(atoms);
-    if (count > 0 && !xyz)
-        return FAIL(error, DEBYE_BAD_INPUT, "the atoms are given no coordinates");
-    for (size_t i = 0; i < count; i++) {
-        debye_error cause;
-        const span label = span_trim(span_of(labels && labels[i] ? labels[i] : ""));
-        const debye_status status = labels ? structure_add(atoms, label, &xyz[3 * i], i, &cause)
-                                           : structure_add_point(atoms, &xyz[3 * i], i, &cause);
-        if (status != DEBYE_OK) {
-            structure_release(atoms);
-            return FAIL(error, status, "atoms:%zu: %s", i, cause.message);
-        }
-    }
-    structure_shrink(atoms);
-    return DEBYE_OK;
 }
 
 debye_status debye_ask_for(debye_job *job, const char *name, bool wanted, debye_error *error) {

@@ -8,6 +8,7 @@
 #include "io/spool.h"
 #include "job/batch.h"
 #include "job/frames.h"
+#include "job/given.h"
 #include "physics/solvation.h"
 #include "settings/run_file.h"
 
@@ -91,7 +92,7 @@ struct debye_job {
     run_file_list run_files;
     listener caller;
     debye_transport transport;
-    structure given;         /* by debye_set_atoms */
+    given_input given;
     bool asked[CURVE_KINDS]; /* by debye_ask_for */
     job_outcome outcome;
     text_buffer report;
@@ -124,7 +125,7 @@ static inline curve_model job_model(const job_outcome *outcome, const job_frame 
 
 /* Before a particle is cut or a solvent added. */
 static inline const structure *job_atoms_as_read(const debye_job *job, const job_frame *frame) {
-    return job->outcome.file_count ? &frame->read : &job->given;
+    return job->outcome.file_count ? &frame->read : &job->given.atoms;
 }
 
 /* job.c: releases the outcome. */

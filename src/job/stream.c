@@ -119,7 +119,7 @@ static void take_given(frame_stream *stream, job_frame *frame) {
     job_outcome *outcome = &stream->job->outcome;
     outcome->frames = outcome->frames_chosen = 1;
     frame->is_used = true;
-    frame->atoms = &stream->job->given;
+    frame->atoms = &stream->job->given.atoms;
     frame->is_to_be_cut = particle_is_wanted(outcome->in_effect.of);
     frame->source = "atoms";
     frame->share = 1;

@@ -149,17 +149,22 @@ static debye_status recall_species(structure *atoms, span label, size_t line, ui
     return DEBYE_OK;
 }
 
-debye_status structure_add(structure *atoms, span label, const double position[3], size_t line,
-                           debye_error *error) {
-    if (atoms->count == atoms->capacity)
-        TRY(grow(atoms, error));
-    for (size_t axis = 0; axis < 3; axis++) {
+debye_status structure_check_position(const double position[3], debye_error *error) {
+    for (size_t axis = 0; axis < 3; axis++)
         if (!(fabs(position[axis]) <= LARGEST_COORDINATE))
             return FAIL(error, DEBYE_BAD_INPUT,
                         "%c is %g; a coordinate must be finite and within %g angstrom of 0",
                         "xyz"[axis], position[axis], LARGEST_COORDINATE);
+    return DEBYE_OK;
+}
+
+debye_status structure_add(structure *atoms, span label, const double position[3], size_t line,
+                           debye_error *error) {
+    if (atoms->count == atoms->capacity)
+        TRY(grow(atoms, error));
+    TRY(structure_check_position(position, error));
+    for (size_t axis = 0; axis < 3; axis++)
         atoms->xyz[3 * atoms->count + axis] = position[axis];
-    }
     uint16_t number = 0;
     TRY(recall_species(atoms, label, line, &number, error));
     atoms->species[number].count++;

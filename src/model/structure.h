@@ -84,6 +84,8 @@ typedef struct {
     } recent[RECENT_LABELS]; /* most labels have been seen before, and need no parsing */
 } structure;
 
+debye_status structure_check_position(const double position[3], debye_error *error);
+
 /* Adds an atom. The message of a failure does not say where: the caller puts that in front. */
 debye_status structure_add(structure *atoms, span label, const double position[3], size_t line,
                            debye_error *error);

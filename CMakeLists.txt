@@ -10,6 +10,7 @@ option(DEBYE_FUZZ "Build the libFuzzer targets, with Clang" OFF)
 set(DEBYE_GEMMI AUTO CACHE STRING "Read CIF and mmCIF with gemmi: ON, OFF or AUTO")
 set(DEBYE_CHEMFILES AUTO CACHE STRING "Read XTC, TRR and DCD with chemfiles: ON, OFF or AUTO")
 set(DEBYE_MPI AUTO CACHE STRING "Build debye-mpi: ON, OFF or AUTO")
+option(DEBYE_PYTHON "Build the Python module, as pip does" OFF)
 option(DEBYE_TESTS "Build the tests" ON)
 option(DEBYE_BENCH "Build the benchmarks" OFF)
 
@@ -70,13 +71,14 @@ if(DEBYE_STATIC)
 endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-# These folders have no optional sources, so each is taken whole.
+# The archive that the programs and the tests link to, with every name showing. These folders have no
+# optional sources, so each is taken whole.
 file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/cluster/*.c src/fit/*.c src/job/*.c src/model/*.c
      src/physics/*.c src/settings/*.c)
 add_library(libdebye STATIC ${sources})
 set_source_files_properties(src/job/job.c PROPERTIES
   COMPILE_DEFINITIONS DEBYE_VERSION="${PROJECT_VERSION}")
-set_target_properties(libdebye PROPERTIES OUTPUT_NAME debye)
+set_target_properties(libdebye PROPERTIES OUTPUT_NAME debye_internal)
 target_include_directories(libdebye PUBLIC include PRIVATE src)
 target_link_libraries(libdebye PRIVATE dep::gsl dep::config dep::zlib OpenMP::OpenMP_C m)
 include(cmake/formats.cmake)
@@ -105,6 +107,13 @@ endif()
 add_executable(tetrahedron examples/tetrahedron.c)
 target_link_libraries(tetrahedron PRIVATE libdebye m)
 
+if(DEBYE_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  add_subdirectory(python)
+endif()
+if(NOT (SKBUILD OR DEBYE_SANITIZE OR DEBYE_FUZZ))
+  include(cmake/install.cmake)
+endif()
 if(DEBYE_TESTS)
   enable_testing()
   add_subdirectory(tests)

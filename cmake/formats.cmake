@@ -36,7 +36,10 @@ if(has_gemmi)
   enable_language(CXX)
   add_library(gemmi_wrapper OBJECT src/io/gemmi.cpp)
   set_target_properties(gemmi_wrapper PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON)
-  target_compile_options(gemmi_wrapper PRIVATE -Wall -Wextra)
+  # More optimisation takes long to compile, and buys nothing on a crystal's few lines. GCC's
+  # "unique" symbols could not be hidden in the static library.
+  target_compile_options(gemmi_wrapper PRIVATE -Wall -Wextra $<$<CONFIG:Release>:-O1>
+                         $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
   target_include_directories(gemmi_wrapper PRIVATE include src)
   target_include_directories(gemmi_wrapper SYSTEM PRIVATE ${gemmi_INCLUDE_DIR} ${pegtl_INCLUDE_DIR})
   target_sources(libdebye PRIVATE $<TARGET_OBJECTS:gemmi_wrapper>)

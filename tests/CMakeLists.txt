@@ -26,5 +26,10 @@ if(NOT EXISTS ${CMAKE_CURRENT_BINARY_DIR}/comma/LC_NUMERIC)
                   OUTPUT_QUIET ERROR_QUIET)
 endif()
 
+if(TARGET debye_static)
+  add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed/check.sh ${PROJECT_BINARY_DIR})
+endif()
+
+add_subdirectory(python)
 add_subdirectory(sum)
 add_subdirectory(cluster)

@@ -1,0 +1,10 @@
+# One test for each file, on the package and the programs of this build. They are listed as disabled
+# where the package is not built.
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "^test_(.*)\\.py$" "python_\\1" name ${script})
+  add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+           COMMAND "${Python_EXECUTABLE}" -m pytest -q -rs -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 DISABLED $<NOT:$<BOOL:${DEBYE_PYTHON}>>
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;DEBYE_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()

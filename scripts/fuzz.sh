@@ -15,8 +15,9 @@ need_program clang clang
 compgen -G '/usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer*' >/dev/null || wanted+=(libclang-rt-dev)
 compgen -G '/usr/lib/llvm-*/lib/libomp.so' >/dev/null || wanted+=(libomp-dev)
 install_missing
-scripts/setup.sh -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Debug \
-    -DCMAKE_C_FLAGS=-O1 -DDEBYE_FUZZ=ON -DDEBYE_TESTS=OFF -DDEBYE_CUDA=OFF -DDEBYE_CHEMFILES=OFF
+scripts/setup.sh -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_C_FLAGS=-O1 -DDEBYE_FUZZ=ON -DDEBYE_TESTS=OFF -DDEBYE_CUDA=OFF -DDEBYE_CHEMFILES=OFF \
+    -DDEBYE_MPI=OFF
 
 (($#)) || set -- -seed=1 -runs=10000
 for target in ${TARGETS:-xyz points pdb gro psf lammps-dump lammps-data vasp cif binary curve run-file}; do

@@ -37,3 +37,20 @@ install_missing() {
     needed=()
     wanted=()
 }
+
+has_python_header() {
+    python3 -c 'import sysconfig; open(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null
+}
+
+# Makes build-venv, which all builds share. It fails where there is no Python 3.11 or no index.
+make_venv() {
+    cmp -s scripts/requirements.txt build-venv/requirements.txt && return
+    python3 -c 'import ensurepip' 2>/dev/null || wanted+=(python3-venv)
+    has_python_header || wanted+=(python3-dev)
+    install_missing || return
+    echo "Installing the Python tools into $PWD/build-venv"
+    python3 -m venv build-venv &&
+        build-venv/bin/pip install --quiet --no-compile --disable-pip-version-check \
+            -r scripts/requirements.txt &&
+        cp scripts/requirements.txt build-venv
+}

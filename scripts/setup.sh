@@ -19,6 +19,7 @@ need_header fftw3.h libfftw3-dev
 if [[ " $* " != *" -DDEBYE_TESTS=OFF "* ]]; then
     need_header cmocka.h libcmocka-dev
     want_file /usr/share/i18n/locales/de_DE locales
+    command -v mpicc >/dev/null || wanted+=(libopenmpi-dev openmpi-bin)
 fi
 # The CUDA Toolkit's installer leaves nvcc off the path.
 PATH=$PATH:/usr/local/cuda/bin

@@ -184,13 +184,15 @@ def coverage(bench: Bench, options: argparse.Namespace) -> None:
     rows = []
     for name, truth in TRUTH.items():
         found = [one["parameters"][name] for one in fits]
+        sigmas = [one["sigma"] or math.inf for one in found]
         misses = [abs(one["value"] - truth) / (one["sigma"] or math.nan) for one in found]
         row = {
             "name": name,
             "truth": truth,
             "mean": fmean(one["value"] for one in found),
             "scatter": stdev(one["value"] for one in found),
-            "sigma": fmean(one["sigma"] or math.nan for one in found),
+            "sigma": fmean(sigmas),
+            "sigmas": [min(sigmas), max(sigmas)],
             "within": [fmean(miss <= limit for miss in misses) for limit in (1, 2)],
         }
         rows.append(bench.keep("coverage", row))
@@ -202,6 +204,7 @@ def coverage(bench: Bench, options: argparse.Namespace) -> None:
         ("mean found", lambda row: f"{row['mean']:.5g}"),
         ("scatter", lambda row: f"{row['scatter']:.3g}"),
         ("mean sigma", lambda row: f"{row['sigma']:.3g}"),
+        ("least and most", lambda row: "{:.3g} to {:.3g}".format(*row["sigmas"])),
         ("within 1 sigma (68 %)", lambda row: f"{100 * row['within'][0]:.0f} %"),
         ("within 2 (95 %)", lambda row: f"{100 * row['within'][1]:.0f} %"),
     )

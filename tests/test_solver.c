@@ -166,6 +166,28 @@ TEST(a_failure_of_the_model_ends_the_fit_at_once) {
     }
 }
 
+static double farthest;
+
+/* As a ladder of sizes does, it changes everywhere once it has seen a new value. */
+static double refined_on_sight(const double *values, double at) {
+    farthest = fmax(farthest, values[0]);
+    return bent_line(values, at) + (farthest > 1.005 ? 1e-3 * sin(at) : 0);
+}
+
+TEST(a_model_that_is_refined_between_two_curves_spoils_no_uncertainty) {
+    double sigmas[2];
+    for (int refined = 0; refined < 2; refined++) {
+        pose(bent_line, 2, (double[]){1, 1});
+        formula = refined ? refined_on_sight : bent_line;
+        problem.unknown[0].kind = UNKNOWN_ROUGH;
+        found.unknown[0].value = found.unknown[1].value = 1;
+        assert_ok(solve());
+        assert_true(found.converged);
+        sigmas[refined] = found.unknown[1].sigma;
+    }
+    assert_near(sigmas[1] / sigmas[0], 1, 1e-6);
+}
+
 static double two_valleys(const double *values, double at) {
     return values[0] * values[0] * at + 0.1 * values[0] + values[1] * sqrt(at) / 100;
 }
@@ -198,6 +220,7 @@ int main(void) {
         CASE(unknowns_with_no_effect_or_the_same_effect_are_undetermined_and_spoil_no_other),
         CASE(values_with_no_curve_are_stepped_back_from_and_never_taken_for_a_minimum),
         CASE(a_failure_of_the_model_ends_the_fit_at_once),
+        CASE(a_model_that_is_refined_between_two_curves_spoils_no_uncertainty),
         CASE(the_lowest_valley_is_found_from_a_start_in_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

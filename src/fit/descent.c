@@ -176,7 +176,12 @@ debye_status descend(fit_work *work, position *at, bool *converged, debye_error 
     descent self = {.work = work,
                     .column = POOL_ARRAY(&memory, double, work->problem->count * work->count),
                     .error = error};
-    const debye_status status = run_stepper(&self, at, converged);
+    debye_status status = run_stepper(&self, at, converged);
+    /* A model that was refined on the way may have left GSL with a cost that it cannot reach. */
+    if (status == DEBYE_OK && !*converged && !work->ran_out && work_is_rough(work)) {
+        work->has_curve = work->has_slopes = false;
+        status = run_stepper(&self, at, converged);
+    }
     pool_release(&memory);
     return status == DEBYE_OK ? work_visit(work, at, error) : status;
 }

@@ -21,7 +21,7 @@ typedef struct {
 typedef enum {
     UNKNOWN_SMOOTH,
     UNKNOWN_SQUARED, /* the model depends on its square, and so has no slope at 0 */
-    UNKNOWN_ROUGH,   /* smooth only when seen from afar */
+    UNKNOWN_ROUGH,   /* smooth only from afar; its new values may refine the model at all */
     UNKNOWN_STEPPED  /* rough, and a true model only at the middle of a step; one at most */
 } unknown_kind;
 

@@ -173,14 +173,35 @@ static debye_status find_slope(fit_work *work, size_t j, double *slope, debye_er
     return DEBYE_OK;
 }
 
+static debye_status find_slopes_of(fit_work *work, bool rough, debye_error *error) {
+    for (size_t j = 0; j < work->problem->count; j++)
+        if (work_moves(work, j, rough))
+            TRY(find_slope(work, j, &work->slope[j * work->count], error));
+    return DEBYE_OK;
+}
+
+/* New values of a rough unknown may refine the model, and a difference across that is no slope. */
+static debye_status find_rough_slopes(fit_work *work, debye_error *error) {
+    enum { MOST_REFINEMENTS = 3 };
+    const position at = work->at;
+    for (int n = 0; n < MOST_REFINEMENTS && work_is_rough(work); n++) {
+        const double cost = work->cost;
+        TRY(find_slopes_of(work, true, error));
+        work->has_curve = false;
+        TRY(work_visit(work, &at, error));
+        if (work->cost == cost)
+            break;
+    }
+    return DEBYE_OK;
+}
+
 debye_status work_find_slopes(fit_work *work, const position *at, debye_error *error) {
     TRY(work_visit(work, at, error));
     if (work->has_slopes && are_same(work, at, &work->sloped_at))
         return DEBYE_OK;
     work->has_slopes = false;
-    for (size_t j = 0; j < work->problem->count; j++)
-        if (!work->is_held[j])
-            TRY(find_slope(work, j, &work->slope[j * work->count], error));
+    TRY(find_rough_slopes(work, error));
+    TRY(find_slopes_of(work, false, error));
     work->has_slopes = true;
     work->sloped_at = *at;
     return DEBYE_OK;

@@ -69,6 +69,17 @@ static inline double work_value(const fit_work *work, const position *at, size_t
     return work->problem->unknown[j].kind == UNKNOWN_SQUARED ? sqrt(at->of[j]) : at->of[j];
 }
 
+static inline bool work_moves(const fit_work *work, size_t j, bool rough) {
+    return !work->is_held[j] && (work->problem->unknown[j].kind >= UNKNOWN_ROUGH) == rough;
+}
+
+static inline bool work_is_rough(const fit_work *work) {
+    for (size_t j = 0; j < work->problem->count; j++)
+        if (work_moves(work, j, true))
+            return true;
+    return false;
+}
+
 /* work.c: release work->memory when done, also after a failure. */
 debye_status work_open(fit_work *work, const fit_problem *problem, debye_error *error);
 

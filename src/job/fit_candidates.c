@@ -72,8 +72,9 @@ static debye_status prepare(debye_job *job, job_frame *frame, debye_error *error
 static debye_status take_frame(debye_job *job, job_frame *given, fit_candidate *candidate,
                                debye_error *error) {
     job_frame *frame = POOL_ARRAY(&candidate->memory, job_frame, 1);
-    if (!frame ||
-        !POOL_GROW(&candidate->memory, candidate->frames, candidate->count, candidate->capacity))
+    candidate->frames = pool_grow(&candidate->memory, candidate->frames, candidate->count,
+                                  &candidate->capacity, sizeof(job_frame *));
+    if (!frame || candidate->count == candidate->capacity)
         return OUT_OF_MEMORY(error);
     candidate->frames[candidate->count++] = frame;
     *frame = *given;

@@ -26,8 +26,8 @@ typedef struct {
 
 typedef struct {
     setting_id id;
-    size_t offset;
     free_effect effect;
+    size_t offset; /* in a fit_state */
     double typical;
     double start; /* where the setting is not given */
     double most;  /* unless the start is near it; 0 for the setting's own limit */

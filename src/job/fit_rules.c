@@ -5,7 +5,7 @@
 #include "physics/thermal.h"
 
 #define IN_STATE(field) .offset = offsetof(fit_state, field)
-#define ON_ANGLE(field) IN_STATE(physics.machine.field), CHANGES_INSTRUMENT, .axis = TWO_THETA_MIN
+#define ON_ANGLE(field) CHANGES_INSTRUMENT, IN_STATE(physics.machine.field), .axis = TWO_THETA_MIN
 
 /* How far an expansion may go from its start. The pairs are counted for all of that. */
 static const double most_expansion = 0.1;
@@ -13,31 +13,31 @@ static const double most_expansion = 0.1;
 static const double most_growth = 4;
 
 const free_rule free_rules[] = {
-    {EXPANSION, IN_STATE(physics.expansion), CHANGES_LENGTHS, .typical = 0.06},
-    {THERMAL_BISO, IN_STATE(physics.biso), CHANGES_MOTION, .typical = 1, .start = 0.5, .most = 1e3},
-    {THERMAL_UISO, IN_STATE(physics.biso), CHANGES_MOTION, .typical = 1 / B_PER_U,
+    {EXPANSION, CHANGES_LENGTHS, IN_STATE(physics.expansion), .typical = 0.06},
+    {THERMAL_BISO, CHANGES_MOTION, IN_STATE(physics.biso), .typical = 1, .start = 0.5, .most = 1e3},
+    {THERMAL_UISO, CHANGES_MOTION, IN_STATE(physics.biso), .typical = 1 / B_PER_U,
      .start = 0.5 / B_PER_U, .most = 1e3 / B_PER_U},
-    {SPECIES_BISO, 0, CHANGES_MOTION, .typical = 1, .start = 0.5, .most = 1e3},
-    {THERMAL_DELTA1, IN_STATE(physics.delta1), CHANGES_WIDTHS, .typical = 1, .start = 0.5,
+    {SPECIES_BISO, CHANGES_MOTION, .typical = 1, .start = 0.5, .most = 1e3},
+    {THERMAL_DELTA1, CHANGES_WIDTHS, IN_STATE(physics.delta1), .typical = 1, .start = 0.5,
      .most = 1e2},
-    {THERMAL_DELTA2, IN_STATE(physics.delta2), CHANGES_WIDTHS, .typical = 3, .start = 1,
+    {THERMAL_DELTA2, CHANGES_WIDTHS, IN_STATE(physics.delta2), .typical = 3, .start = 1,
      .most = 1e3},
-    {INSTRUMENT_QBROAD, IN_STATE(physics.qbroad), CHANGES_WIDTHS, .typical = 0.05, .start = 0.02,
+    {INSTRUMENT_QBROAD, CHANGES_WIDTHS, IN_STATE(physics.qbroad), .typical = 0.05, .start = 0.02,
      .most = 1, .kind = UNKNOWN_SQUARED},
-    {INSTRUMENT_QDAMP, IN_STATE(physics.qdamp), CHANGES_ENVELOPE, .typical = 0.05, .start = 0.03,
+    {INSTRUMENT_QDAMP, CHANGES_ENVELOPE, IN_STATE(physics.qdamp), .typical = 0.05, .start = 0.03,
      .kind = UNKNOWN_SQUARED, .axis = R_MIN},
     {INSTRUMENT_U, ON_ANGLE(u), .typical = 0.1},
     {INSTRUMENT_V, ON_ANGLE(v), .typical = 0.1},
     {INSTRUMENT_W, ON_ANGLE(w), .typical = 0.1, .start = 0.01},
     {INSTRUMENT_ETA, ON_ANGLE(eta), .typical = 0.5, .start = 0.3},
     {INSTRUMENT_ZERO, ON_ANGLE(zero), .typical = 1},
-    {INSTRUMENT_DQ_OVER_Q, IN_STATE(physics.machine.dq_over_q), CHANGES_INSTRUMENT, .typical = 0.05,
+    {INSTRUMENT_DQ_OVER_Q, CHANGES_INSTRUMENT, IN_STATE(physics.machine.dq_over_q), .typical = 0.05,
      .start = 0.02, .kind = UNKNOWN_SQUARED, .axis = Q_MIN},
-    {SOLVENT_C1, IN_STATE(physics.water.c1), CHANGES_FACTORS, .typical = 1},
-    {SOLVENT_C2, IN_STATE(physics.water.c2), CHANGES_FACTORS, .typical = 3},
-    {PARTICLE_DIAMETER, IN_STATE(sizes.mean), CHANGES_SIZE, .kind = UNKNOWN_STEPPED},
-    {SIZES_MEAN, IN_STATE(sizes.mean), CHANGES_SIZE, .kind = UNKNOWN_ROUGH},
-    {SIZES_SD, IN_STATE(sizes.sd), CHANGES_SIZE, .kind = UNKNOWN_ROUGH},
+    {SOLVENT_C1, CHANGES_FACTORS, IN_STATE(physics.water.c1), .typical = 1},
+    {SOLVENT_C2, CHANGES_FACTORS, IN_STATE(physics.water.c2), .typical = 3},
+    {PARTICLE_DIAMETER, CHANGES_SIZE, IN_STATE(sizes.mean), .kind = UNKNOWN_STEPPED},
+    {SIZES_MEAN, CHANGES_SIZE, IN_STATE(sizes.mean), .kind = UNKNOWN_ROUGH},
+    {SIZES_SD, CHANGES_SIZE, IN_STATE(sizes.sd), .kind = UNKNOWN_ROUGH},
     {0}};
 
 void free_put(setting_value *value, double number) {

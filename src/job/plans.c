@@ -8,6 +8,8 @@
 static const double plan_drift = 0.1;
 /* In seconds. A frame that is quicker gains nothing from more threads, or from a GPU. */
 static const double brief_frame = 2e-3;
+/* A frame of no more atoms may be that quick, and waking threads may cost it many times more. */
+enum { MOST_ATOMS_OF_BRIEF_FRAME = 256 };
 
 static bool is_near(double now, double before) {
     return fabs(now - before) <= plan_drift * before;
@@ -148,11 +150,14 @@ debye_status batch_make_plan(debye_job *job, const job_frame *first, size_t coun
     job_outcome *outcome = &job->outcome;
     *plan = (batch_plan){.options = job_options(outcome), .workers = 1, .wave = 1};
     plan->options.repeats = nearbyint(1 / first->share);
-    if (count == 1)
+    const bool is_large =
+        outcome->team || !frame_is_small(first) || first->atoms->count > MOST_ATOMS_OF_BRIEF_FRAME;
+    if (count == 1 && is_large)
         memcpy(plan->lead, outcome->carried, sizeof plan->lead);
-    const debye_status status = count == 1
-                                    ? plan_passes(job, first, plan, error)
-                                    : plan_small_frames(job, first, count, may_mix, plan, error);
+    const debye_status status =
+        count == 1 && is_large
+            ? plan_passes(job, first, plan, error)
+            : plan_small_frames(job, first, count, may_mix && count > 1, plan, error);
     /* The nearest plan is worth describing, but must not displace one that gave results. */
     if (outcome->totals.frames > 0)
         return status;

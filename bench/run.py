@@ -17,6 +17,7 @@ from pathlib import Path
 from statistics import median
 
 import timing as t
+from cluster import cluster
 from fitting import coverage, fit
 from particles import particles
 from periodic import periodic
@@ -263,6 +264,7 @@ SECTIONS: dict[str, Section] = {
         particles,
         fit,
         coverage,
+        cluster,
         reading,
         peers,
         sizes,
@@ -277,6 +279,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--out", type=Path, default=Path("build/results"))
     parser.add_argument("--large", action="store_true", help="add the cases that take minutes")
+    parser.add_argument("--mpirun", default="mpirun", help="the launcher, with any options")
     parser.add_argument("--debyer", help="the path of debyer")
     parser.add_argument("--peer-python", help="a Python with pyausaxs or debyecalculator")
     options = parser.parse_args()

@@ -18,8 +18,8 @@ need_header zlib.h zlib1g-dev
 need_header fftw3.h libfftw3-dev
 if [[ " $* " != *" -DDEBYE_TESTS=OFF "* ]]; then
     need_header cmocka.h libcmocka-dev
+    command -v python3 >/dev/null || wanted+=(python3)
     want_file /usr/share/i18n/locales/de_DE locales
-    command -v mpicc >/dev/null || wanted+=(libopenmpi-dev openmpi-bin)
 fi
 # The CUDA Toolkit's installer leaves nvcc off the path.
 PATH=$PATH:/usr/local/cuda/bin
@@ -30,6 +30,12 @@ if [[ " $* " != *" -DDEBYE_GEMMI=OFF "* ]]; then
     want_file /usr/bin/g++ build-essential
     want_file /usr/include/gemmi/cif.hpp gemmi-dev
     want_file /usr/include/tao/pegtl.hpp tao-pegtl-dev
+fi
+if [[ " $* " == *" -DMPI_EXECUTABLE_SUFFIX=.mpich "* ]]; then
+    need_program mpicc.mpich libmpich-dev
+    need_program mpiexec.mpich mpich
+elif [[ " $* " != *" -DDEBYE_MPI=OFF "* ]] && ! command -v mpicc >/dev/null; then
+    wanted+=(libopenmpi-dev openmpi-bin)
 fi
 install_missing
 

@@ -16,8 +16,8 @@ bool launch_share(bool flag);
 /* Adds a line to --version, or none. */
 void launch_print_version(FILE *stream);
 
-/* A rank other than 0 that has `failed` ends them all. */
-void launch_end(bool failed);
+/* Given this rank's status. One other than 0 that has failed ends them all. */
+void launch_end(debye_status status);
 
 /* launcher.c: how many copies of the program a launcher has started, by its `variable`. */
 long launcher_copies(const char **variable);

@@ -29,6 +29,6 @@ void launch_print_version(FILE *stream) {
     (void)stream;
 }
 
-void launch_end(bool failed) {
-    (void)failed;
+void launch_end(debye_status status) {
+    (void)status;
 }

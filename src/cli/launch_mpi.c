@@ -1,6 +1,7 @@
 /* The start of `debye-mpi`, and the library's transport over MPI. A fault in MPI itself ends every
    rank, by MPI's default handler. */
 #include <mpi.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -9,6 +10,7 @@
 /* A wait that outlasts this many tests sleeps between them. MPI's own would spin, and take the
    core of a thread that is computing. */
 enum { EAGER_TESTS = 200, NAP_NANOSECONDS = 20000 };
+enum { FORWARDING_NANOSECONDS = 200000000 };
 
 static void nap_until_done(MPI_Request request) {
     for (int done = 0, tests = 0; !done; tests += tests < EAGER_TESTS) {
@@ -104,8 +106,16 @@ void launch_print_version(FILE *stream) {
     (void)fprintf(stream, "MPI: %s\n", library_name(name));
 }
 
-void launch_end(bool failed) {
-    if (failed)
-        MPI_Abort(MPI_COMM_WORLD, DEBYE_FAILED);
+void launch_end(debye_status status) {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    /* Once MPICH's mpirun, which sets this, has passed a signal on, it exits 0 whatever the ranks
+       do. It still heeds an abort. */
+    const bool would_be_lost = status == DEBYE_STOPPED && getenv("MPI_LOCALNRANKS");
+    if (would_be_lost || (status != DEBYE_OK && rank > 0)) {
+        /* An abort can overtake the last message. */
+        (void)nanosleep(&(struct timespec){.tv_nsec = FORWARDING_NANOSECONDS}, NULL);
+        MPI_Abort(MPI_COMM_WORLD, (int)status);
+    }
     MPI_Finalize();
 }

@@ -147,7 +147,7 @@ int main(int argc, char **argv) {
     if (argc < 2) {
         if (transport.rank == 0)
             options_print_help(stderr);
-        launch_end(false);
+        launch_end(DEBYE_OK);
         return DEBYE_BAD_INPUT;
     }
     if (status == DEBYE_OK)
@@ -158,6 +158,6 @@ int main(int argc, char **argv) {
     if (status != DEBYE_OK)
         (void)fprintf(stderr, "debye: %s\n", error.message);
     /* The other ranks end with 0, so the launcher's status is that of rank 0. */
-    launch_end(status != DEBYE_OK && transport.rank > 0);
+    launch_end(status);
     return (int)status;
 }

@@ -13,8 +13,7 @@ const cluster_case cluster_cases[] = {
     {"histogram", GAS SHORT_AXIS "compute.method=histogram output.partials=weighted", 6000, 1, 0},
     {"direct", GAS SHORT_AXIS "compute.method=direct", 1200, 1, 0},
     {"reference", GAS "q.max=8 q.count=12 compute.method=reference", 400, 1, 0},
-    /* A hundredth of the tolerance. */
-    {"fourier", GAS "q.max=5 q.step=0.1 compute.method=fourier", 2500, 1, 1e-6},
+    {"fourier", GAS "q.max=5 q.step=0.1 compute.method=fourier", 2500, 1, 0},
     {"lattice", CRYSTAL SHORT_AXIS "particle.diameter=200 compute.method=lattice", 0, 0, 0},
     {"sizes", CRYSTAL SHORT_AXIS "particle.sizes.mean=70 particle.sizes.sd=10", 0, 0, 0},
     {"listed particle", CRYSTAL SHORT_AXIS "particle.diameter=52 compute.method=histogram", 0, 0,

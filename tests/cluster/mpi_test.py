@@ -44,6 +44,12 @@ class Ranks(InScratch):
         send(ranks_of(job)[-1:], signal.SIGTERM)
         self.assert_ends(job, 75, "saved in run.ckpt")
 
+    def test_a_signal_to_the_launcher_saves_the_work_and_exits_75(self):
+        job = self.start_endless({"checkpoint.file": "run.ckpt"})
+        job.send_signal(signal.SIGUSR1)
+        self.assertEqual(finish(job), 75, said())
+        self.assertTrue(Path("run.ckpt").exists())
+
     def test_a_killed_rank_ends_the_job(self):
         job = self.start_endless(SAVED)
         send(ranks_of(job)[-1:], signal.SIGKILL)

@@ -1,6 +1,9 @@
 /* How ranks divide their machines, and the sets of units that they divide. */
 #include "cluster/layout.h"
 #include "cluster/ranges.h"
+#include "sum/delegate.h"
+
+/* After those, whose parameters have the name of the tests' `job`. */
 #include "support.h"
 
 enum { RANKS = 4 };
@@ -108,6 +111,32 @@ TEST(a_gpu_of_its_own_is_not_taken_for_shared_and_a_lesser_one_is_left_out) {
     assert_near(shares[2].gpu_memory + shares[3].gpu_memory, 0, 0);
 }
 
+/* Its memory shows the size of its blocks. */
+static double fourier_bytes(int threads, int ranks) {
+    static double xyz[20000][3];
+    uint64_t seed = 1;
+    for (size_t k = 0; k < 3 * COUNT_OF(xyz); k++)
+        xyz[k / 3][k % 3] = (double)(next_random(&seed) % 68000) / 1000;
+    const sum_job gas = {
+        .points = {.count = COUNT_OF(xyz), .xyz = *xyz, .groups = 1, .channels = 1},
+        .q_count = 2,
+        .q = (double[]){1, 6}};
+    const sum_options options = {.tolerance = 1e-4,
+                                 .method = "fourier",
+                                 .device = SUM_DEVICE_CPU,
+                                 .threads = threads,
+                                 .memory = 1e10,
+                                 .delegate = &(sum_delegate){.ranks = ranks}};
+    sum_plan plan;
+    assert_ok(sum_make_plan(&gas, &options, &plan, &failure));
+    return plan.bytes;
+}
+
+TEST(the_blocks_of_the_fourier_engine_are_the_same_for_any_number_of_ranks) {
+    assert_near(fourier_bytes(1, 7), fourier_bytes(1, 1), 0);
+    assert_near(fourier_bytes(4, 64), fourier_bytes(4, 1), 0);
+}
+
 TEST(a_set_of_units_has_each_once_whatever_the_order) {
     enum { UNITS = 200 };
     unit_set set = {0}, rest = {0};
@@ -133,6 +162,7 @@ int main(void) {
         CASE(threads_that_were_asked_for_are_not_divided),
         CASE(ranks_take_the_gpus_of_their_node_in_turn_and_share_their_memory),
         CASE(a_gpu_of_its_own_is_not_taken_for_shared_and_a_lesser_one_is_left_out),
+        CASE(the_blocks_of_the_fourier_engine_are_the_same_for_any_number_of_ranks),
         CASE(a_set_of_units_has_each_once_whatever_the_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

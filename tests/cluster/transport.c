@@ -7,9 +7,7 @@
 #include "cluster/deal.h"
 
 /* After those, whose parameters have the name of the tests' `job`. */
-/* clang-format off */
 #include "transport.h"
-/* clang-format on */
 
 typedef struct {
     const void *bytes; /* NULL when there is none */

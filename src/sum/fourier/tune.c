@@ -8,6 +8,9 @@ static const int grids[] = {48,  64,  80,  96,  128,  160,  192,  256, 320,
 enum { GRIDS = sizeof grids / sizeof grids[0], LEAST_MAIN_GRID = 128 };
 /* A larger grid must be this much quicker to be worth its memory. */
 static const double worthwhile = 0.93;
+/* Two grids differ by a few hundredths of the tolerance. So that the threads and the ranks do not
+   change a result, grids are compared as if on one process of so many threads. */
+enum { TYPICAL_THREADS = 8 };
 /* Sending a point to a GPU. */
 static const double upload_seconds = 4e-9;
 
@@ -130,6 +133,10 @@ fourier_tuning fourier_tune(const task *work, const hardware *machine,
         *cost = cost_of(work, machine, backend, &best);
         return best;
     }
+    hardware typical = *machine;
+    typical.threads = TYPICAL_THREADS;
+    typical.ranks = 1;
+    double least = INFINITY;
     fourier_tuning next = best;
     for (int k = 0; k < GRIDS && grids[k] / 6.0 < reach + LEAST_MAIN_GRID; k++) {
         if (grids[k] < LEAST_MAIN_GRID)
@@ -138,8 +145,10 @@ fourier_tuning fourier_tune(const task *work, const hardware *machine,
         next.centre_grid = grid_of_at_least(greater(LEAST_MAIN_GRID, next.grid / 4.0));
         choose_widths(work, backend, may_be_single, &next);
         const engine_cost own = cost_of(work, machine, backend, &next);
-        if (best.grid == 0 || (fits(&own, machine) && (!fits(cost, machine) ||
-                                                       own.seconds < worthwhile * cost->seconds))) {
+        const double seconds = cost_of(work, &typical, backend, &next).seconds;
+        if (best.grid == 0 ||
+            (fits(&own, machine) && (!fits(cost, machine) || seconds < worthwhile * least))) {
+            least = seconds;
             best = next;
             *cost = own;
         }

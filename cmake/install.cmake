@@ -31,6 +31,7 @@ endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/debye)
 string(REPLACE <private> "$<INSTALL_PREFIX>/${private_folder}" for_cmake "${static_dependencies}")
+list(TRANSFORM for_cmake REPLACE "^.+$" "$<INSTALL_INTERFACE:\\0>")
 target_link_libraries(debye_static INTERFACE ${for_cmake})
 set_target_properties(debye_static PROPERTIES EXPORT_NAME static)
 if(TARGET debye_shared)

@@ -15,6 +15,11 @@ function(debye_list_dependencies variable target)
     elseif(item MATCHES "^(::@|Threads::)")
       # CMake's own marks, and a target of another folder, which OpenMP's libraries cover.
       continue()
+    elseif(item MATCHES "^(/.*)/lib([^/]*)\\.(so|a)$")
+      # Another machine may keep the system's libraries elsewhere.
+      if(CMAKE_MATCH_1 IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+        set(item ${CMAKE_MATCH_2})
+      endif()
     endif()
     list(APPEND all ${item})
   endforeach()

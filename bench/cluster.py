@@ -87,7 +87,10 @@ def efficiency(bench: Bench, options: argparse.Namespace) -> None:
         "Ranks",
         [keep(bench, run, alone) for run in runs],
         ATOMS,
-        ("on", lambda row: row["layout"] if row["cores"] == 1 else "{cores} {layout}".format(**row)),
+        (
+            "on",
+            lambda row: row["layout"] if row["cores"] == 1 else "{cores} {layout}".format(**row),
+        ),
         ("seconds", lambda row: f"{row['sum']:.3g}"),
         ("whole command", lambda row: f"{row['wall']:.3g}"),
         ("efficiency", lambda row: f"{100 * alone['sum'] / row['sum'] / row['cores']:.0f} %"),
@@ -106,7 +109,7 @@ def stop(job: Job, **more: object) -> Row:
     """Sends SIGTERM at the first checkpoint."""
     file = job.bench.folder / "job.ckpt"
     file.unlink(missing_ok=True)
-    running = job.start(0, checkpoint__file=file, checkpoint__every=0.2, **more)
+    running = job.start(0, "job", checkpoint__file=file, checkpoint__every=0.2, **more)
     while running.poll() is None and not file.exists():
         time.sleep(0.002)
     began = time.perf_counter()
@@ -162,7 +165,9 @@ def cost(bench: Bench, options: argparse.Namespace) -> None:
         for _ in range(3 if options.large else 1)
         for way, more in ways.items()
     ]
-    best = [min((run for run in runs if run["way"] == way), key=lambda r: r["wall"]) for way in ways]
+    best = [
+        min((run for run in runs if run["way"] == way), key=lambda r: r["wall"]) for way in ways
+    ]
     print_table(
         "The cost of checkpoints",
         [keep(bench, run, best[0]) for run in best],

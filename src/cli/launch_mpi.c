@@ -1,22 +1,28 @@
 /* The start of `debye-mpi`, and the library's transport over MPI. A fault in MPI itself ends every
    rank, by MPI's default handler. */
 #include <mpi.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "launch.h"
 
-/* A wait that outlasts this many tests sleeps between them. MPI's own would spin, and take the
-   core of a thread that is computing. */
-enum { EAGER_TESTS = 200, NAP_NANOSECONDS = 20000 };
-enum { FORWARDING_NANOSECONDS = 200000000 };
+/* A wait gives its core to any thread that is computing, which MPI's own would not, and sleeps
+   between its tests once it has lasted this long. */
+static const double eager_seconds = 0.02;
+enum { NAP_NANOSECONDS = 50000, FORWARDING_NANOSECONDS = 200000000 };
 
 static void nap_until_done(MPI_Request request) {
-    for (int done = 0, tests = 0; !done; tests += tests < EAGER_TESTS) {
-        if (tests == EAGER_TESTS)
-            (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    const double began = MPI_Wtime();
+    for (int done = 0;;) {
         MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+        if (done)
+            return;
+        if (MPI_Wtime() - began < eager_seconds)
+            (void)sched_yield();
+        else
+            (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
     }
 }
 

@@ -179,8 +179,10 @@ static debye_status add_row(debye_job *job, fit_candidate **candidate, int worke
     if (frame->status != DEBYE_OK && !job_goes_on(outcome, frame->status))
         return FAIL(error, frame->status, "%s", frame->cause.message);
     if (is_known(fit, fit->row_count)) {
-        fit->row_count++;
-        return DEBYE_OK;
+        const double *row = &fit->rows[fit->row_count++ * fit_row_size(fit)];
+        const bool same = frame->status == DEBYE_OK && row[ROW_FILE] == (double)frame->label.file &&
+                          row[ROW_FRAME] == (double)frame->label.frame;
+        return same ? DEBYE_OK : job_refuse_other_frames(job, error);
     }
     fit->rows = pool_grow(&outcome->memory, fit->rows, fit->row_count, &fit->row_capacity,
                           fit_row_size(fit) * sizeof *fit->rows);
@@ -270,6 +272,8 @@ static debye_status screen(debye_job *job, frame_stream *stream, debye_error *er
             candidate_release(all[i]);
         TRY(status);
     }
+    if (outcome->fit->row_count < outcome->fit->rows_known)
+        return job_refuse_other_frames(job, error);
     if (!outcome->fit->best)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "none of the %zu files could be fitted, for the causes that were given",

@@ -78,6 +78,8 @@ typedef struct {
     struct crew *team;        /* NULL for one process with no checkpoint */
     struct checkpoint *saved; /* the team's, once it may be written */
     size_t frames_reached;    /* in the batches so far */
+    uint64_t frames_digest;   /* of which those were */
+    bool has_caught_up;       /* with the checkpoint */
 
     sum_plan plan[PASS_KINDS]; /* those last used; a method is NULL when there is none */
     frame_cost cost;

@@ -92,14 +92,25 @@ static void pack_state(parcel *state, debye_job *job) {
     }
 }
 
-static void pass_over(debye_job *job, frame_batch *batch) {
+static debye_status pass_over(debye_job *job, frame_batch *batch, debye_error *error) {
     for (job_frame *frame = batch->frame; frame < batch->frame + batch->count; frame++) {
         if (frame->status == DEBYE_OK)
             frame->status = frame_admit(job, frame, false, &frame->cause);
-        if (frame->status == DEBYE_BAD_INPUT)
-            tell(&job->caller, DEBYE_WARNING, "%s", frame->cause.message);
         frame_release(frame);
+        if (frame->status == DEBYE_OK)
+            continue;
+        if (!job_goes_on(&job->outcome, frame->status))
+            return FAIL(error, frame->status, "%s", frame->cause.message);
+        tell(&job->caller, DEBYE_WARNING, "%s", frame->cause.message);
     }
+    return DEBYE_OK;
+}
+
+debye_status job_refuse_other_frames(const debye_job *job, debye_error *error) {
+    return FAIL(error, DEBYE_BAD_INPUT,
+                "%s: the frames that can be read now are not those that could when the checkpoint "
+                "was made; give the job the memory that it had, or remove it to start afresh",
+                job->outcome.saved->path);
 }
 
 static milestone milestone_before(const job_outcome *outcome, const frame_batch *batch) {
@@ -119,30 +130,31 @@ static milestone milestone_before(const job_outcome *outcome, const frame_batch 
     return reached;
 }
 
-/* A frame that could not be read for a passing cause must not pass for one that is done. */
-static debye_status check_passed(const frame_batch *batch, debye_error *error) {
-    for (const job_frame *frame = batch->frame; frame < batch->frame + batch->count; frame++)
-        if (frame->status != DEBYE_OK && frame->status != DEBYE_BAD_INPUT)
-            return FAIL(error, frame->status, "%s", frame->cause.message);
-    return DEBYE_OK;
+static debye_status restore(debye_job *job, debye_error *error) {
+    job_outcome *outcome = &job->outcome;
+    frame_totals *all = &outcome->totals;
+    parcel state = parcel_reader(outcome->saved->state.bytes, outcome->saved->state.size);
+    all->blocks = read_list(&state, &outcome->memory, &all->block_count, sizeof *all->blocks);
+    all->block_capacity = all->block_count;
+    const uint64_t digest = parcel_whole(&state, 0);
+    pack_state(&state, job);
+    if (state.failed)
+        return OUT_OF_MEMORY(error);
+    return digest == outcome->frames_digest ? DEBYE_OK : job_refuse_other_frames(job, error);
 }
 
 static debye_status remember(debye_job *job, const frame_batch *batch, debye_error *error) {
     job_outcome *outcome = &job->outcome;
     checkpoint *saved = outcome->saved;
     frame_totals *all = &outcome->totals;
-    if (outcome->frames_reached > 0 && outcome->frames_reached == saved->last.frames) {
-        parcel state = parcel_reader(saved->state.bytes, saved->state.size);
-        all->blocks = read_list(&state, &outcome->memory, &all->block_count, sizeof *all->blocks);
-        all->block_capacity = all->block_count;
-        pack_state(&state, job);
-        if (state.failed)
-            return OUT_OF_MEMORY(error);
-    }
+    if (!outcome->has_caught_up && saved->last.frames > 0)
+        TRY(restore(job, error));
+    outcome->has_caught_up = true;
     const milestone reached = milestone_before(outcome, batch);
     if (reached.row_bytes)
-        TRY(spool_finish(&outcome->totals.spooled, error));
+        TRY(spool_finish(&all->spooled, error));
     write_list(&saved->state, all->blocks, all->block_count, sizeof *all->blocks);
+    (void)parcel_whole(&saved->state, outcome->frames_digest);
     pack_state(&saved->state, job);
     return pass_milestone(job, reached, error);
 }
@@ -150,16 +162,18 @@ static debye_status remember(debye_job *job, const frame_batch *batch, debye_err
 debye_status job_reach_batch(debye_job *job, frame_batch *batch, bool *is_done,
                              debye_error *error) {
     job_outcome *outcome = &job->outcome;
-    const checkpoint *saved = outcome->saved;
-    *is_done = saved && outcome->frames_reached < saved->last.frames;
-    if (*is_done) {
-        pass_over(job, batch);
-        TRY(check_passed(batch, error));
-    } else if (saved) {
+    *is_done = outcome->saved && outcome->frames_reached < outcome->saved->last.frames;
+    if (!outcome->saved)
+        return DEBYE_OK;
+    if (!*is_done)
         TRY(remember(job, batch, error));
+    for (const job_frame *frame = batch->frame; frame < batch->frame + batch->count; frame++) {
+        const uint64_t label[2] = {frame->label.file,
+                                   frame->status == DEBYE_OK ? frame->label.frame : NO_FRAME};
+        outcome->frames_digest = digest_add(outcome->frames_digest, label, sizeof label);
     }
     outcome->frames_reached += batch->count;
-    return DEBYE_OK;
+    return *is_done ? pass_over(job, batch, error) : DEBYE_OK;
 }
 
 debye_status job_recall_rows(debye_job *job, debye_error *error) {

@@ -22,6 +22,9 @@ debye_status job_fingerprint(debye_job *job, checkpoint *saved, debye_error *err
    is only admitted, and `is_done`. Before any other, the totals are restored or remembered. */
 debye_status job_reach_batch(debye_job *job, frame_batch *batch, bool *is_done, debye_error *error);
 
+/* milestones.c: for a run whose frames do not lead to where its checkpoint is. */
+debye_status job_refuse_other_frames(const debye_job *job, debye_error *error);
+
 /* milestones.c: a screening's rows are its state. The first gives it those of the checkpoint, and
    the second is for after each row, of that frame. */
 debye_status job_recall_rows(debye_job *job, debye_error *error);

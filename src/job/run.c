@@ -144,6 +144,8 @@ static debye_status compute_files(debye_job *job, frame_stream *stream, debye_er
         if (!overlaps)
             stream_fill(stream, batch);
     }
+    if (outcome->saved && !outcome->has_caught_up)
+        return job_refuse_other_frames(job, error);
     return outcome->file_count > 1 ? species_check_used(outcome->roster.book, error) : DEBYE_OK;
 }
 

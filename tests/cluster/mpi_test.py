@@ -5,7 +5,18 @@ import signal
 import unittest
 from pathlib import Path
 
-from programs import MPIEXEC, InScratch, finish, main, ranks_of, said, send, start, wait_for, write_gas
+from programs import (
+    MPIEXEC,
+    InScratch,
+    finish,
+    main,
+    ranks_of,
+    said,
+    send,
+    start,
+    wait_for,
+    write_gas,
+)
 
 JOB = {"structure.file": "gas.xyz", "q.max": 8, "q.step": 0.1, "compute.method": "histogram"}
 SAVED = {"checkpoint.file": "run.ckpt", "checkpoint.every": 0.001}

@@ -21,7 +21,8 @@ stop_slurm() {
     for file in slurmd.pid slurmctld.pid munge/pid; do
         [[ -s $file ]] || continue
         pid=$(<"$file")
-        kill "$pid" && timeout 20 tail --pid="$pid" -f /dev/null || true
+        kill "$pid" || continue
+        timeout 20 tail --pid="$pid" -f /dev/null || true
     done
     cd / && rm -rf "$folder"
 }

@@ -190,6 +190,25 @@ TEST(a_bad_file_among_several_is_still_counted_after_a_stop) {
     assert_int_not_equal(access("run.ckpt", F_OK), 0);
 }
 
+TEST(a_finished_file_that_can_no_longer_be_read_is_not_passed_over) {
+    const cluster_case files = {"files",
+                                "structure.file=[\"gas.xyz\",\"last.xyz\"] periodic=crystalline "
+                                "periodic.cutoff=3 q.count=9 compute.method=histogram",
+                                50000, 2, 0};
+    write_case(&files);
+    write_gas("last.xyz", 2100, 3, 2);
+    static const char *const ways[][2] = {{"output.frames=each", "not those that could"},
+                                          {"output.frames=mean", "gas.xyz"}};
+    for (size_t k = 0; k < COUNT_OF(ways); k++) {
+        (void)unlink("run.ckpt");
+        use_saved(&files);
+        use_settings(ways[k][0]);
+        assert_int_equal(run_on_ranks(1, (rank_script){.stop_at = 0.7}), DEBYE_STOPPED);
+        use_settings("compute.memory=1M");
+        assert_refused(debye_run(job, &failure), ways[k][1]);
+    }
+}
+
 TEST(checkpoint_settings_that_cannot_work_are_refused_at_once) {
     static const char *const faults[][2] = {
         {"checkpoint.every=5", "has no effect without checkpoint.file"},
@@ -233,6 +252,7 @@ int main(void) {
         CASE(the_checkpoint_of_format_1_resumes),
         CASE(results_that_cannot_be_written_stay_in_the_checkpoint),
         CASE(a_bad_file_among_several_is_still_counted_after_a_stop),
+        CASE(a_finished_file_that_can_no_longer_be_read_is_not_passed_over),
         CASE(checkpoint_settings_that_cannot_work_are_refused_at_once),
         CASE(a_checkpoint_that_another_job_writes_meanwhile_is_not_replaced),
     };

@@ -115,6 +115,9 @@ def _as_structure(given: Any) -> Structure:
 
 def _number_types(labels: Labels, count: int) -> tuple[tuple[bytes, ...], NDArray[np.intc]]:
     if isinstance(labels, str):
+        # "CO" would be taken for cobalt, and "H2O" for hydrogen.
+        if sum(letter.isupper() for letter in labels) > 1:
+            raise InputError(f"{labels!r} looks like a formula; give a list of each atom's label")
         return (labels.encode(),), np.zeros(count, np.intc)
     given = np.asarray(labels)
     if given.shape != (count,):

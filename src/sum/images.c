@@ -9,6 +9,34 @@ static const double most_supercell_points = (double)STRIP_TILES * TILE_POINTS;
 /* So few tiles are listed together; the kernels look at each again. */
 enum { FEW_TILES = 4 };
 
+static size_t block_of(const double xyz[3], const void *context) {
+    const cell_blocks *blocks = context;
+    uint32_t fraction[3] = {0};
+    for (int k = 0; k < 3 && blocks->cuts > 0; k++)
+        fraction[k] = (uint32_t)(int64_t)floor(dot_product(blocks->cell->reciprocal[k], xyz) * 256);
+    size_t key = 0;
+    for (int n = 0; n < blocks->cuts; fraction[blocks->axis[n++]] <<= 1)
+        key = 2 * key + (fraction[blocks->axis[n]] >> 7 & 1);
+    return key;
+}
+
+entry_classes images_blocks(const task *work, cell_blocks *blocks) {
+    *blocks = (cell_blocks){.cell = &work->cell};
+    double lengths[3];
+    for (int k = 0; k < 3; k++)
+        lengths[k] = length_of(work->cell.edge[k]);
+    /* Each block of each set ends in a tile that is not full. */
+    const double most =
+        work->periodic ? (double)work->entries / work->set_count / (48 * TILE_POINTS) : 0;
+    while (blocks->cuts < 6 && 2 << blocks->cuts <= most) {
+        int axis = lengths[1] > lengths[0];
+        axis = lengths[2] > lengths[axis] ? 2 : axis;
+        lengths[axis] /= 2;
+        blocks->axis[blocks->cuts++] = axis;
+    }
+    return (entry_classes){(size_t)1 << blocks->cuts, block_of, blocks};
+}
+
 void images_supercell(const task *work, int copies[3]) {
     copies[0] = copies[1] = copies[2] = 0;
     for (double points = (double)work->entries; work->periodic;) {

@@ -11,6 +11,16 @@
 
 enum { OWN_LAYER, LATER_LAYER, EARLIER_LAYER, LAYERS };
 
+/* A large cell is first dealt into equal blocks, by all threads at once. At a short cutoff, halving
+   it on one thread would take a GPU's host longer than the pairs take the GPU. */
+typedef struct {
+    const periodic_cell *cell;
+    int cuts, axis[6]; /* each cut halves the blocks along one edge */
+} cell_blocks;
+
+/* The classes borrow `blocks`. Any other system is one class. */
+entry_classes images_blocks(const task *work, cell_blocks *blocks);
+
 /* How many copies of the cell the supercell has on each side of it, along each edge. */
 void images_supercell(const task *work, int copies[3]);
 

@@ -181,13 +181,13 @@ debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error
     return DEBYE_OK;
 }
 
-/* Where the points of each set in each layer begin, and one past the last. */
-static size_t *place_parts(session *pass, int layers, size_t copies) {
-    const task *work = pass->work;
-    size_t *first = POOL_ARRAY(&pass->memory, size_t, (size_t)(layers * work->set_count) + 1);
-    for (int part = 0; first && part < layers * work->set_count; part++)
-        first[part + 1] = first[part] + work->sets[part % work->set_count].count *
-                                            (part < work->set_count ? 1 : copies);
+/* Where the points of each class, of each set in each layer, begin; and one past the last. */
+static size_t *place_pieces(session *pass, const entry_list *entries, int layers, size_t copies) {
+    const size_t own = (size_t)pass->work->set_count * entries->keys;
+    size_t *first = POOL_ARRAY(&pass->memory, size_t, (size_t)layers * own + 1);
+    for (size_t n = 0; first && n < (size_t)layers * own; n++)
+        first[n + 1] = first[n] + (entries->first[n % own + 1] - entries->first[n % own]) *
+                                      (n < own ? 1 : copies);
     return first;
 }
 
@@ -201,42 +201,47 @@ static tile_point point_of(const entry_list *entries, int set, size_t entry) {
 
 debye_status tiler_start(session *pass, int capacity, tiler *self, debye_error *error) {
     const task *work = pass->work;
-    const int sets = work->set_count;
+    cell_blocks blocks;
+    const entry_classes classes = images_blocks(work, &blocks);
+    entry_list entries;
+    TRY(entries_list(pass, classes.keys > 1 ? &classes : NULL, &entries, error));
     int copies[3];
     images_supercell(work, copies);
     const int layers = images_in_a_layer(copies) ? LAYERS : 1;
-    const int parts = layers * sets;
-    const size_t *first = place_parts(pass, layers, images_in_a_layer(copies));
-    const size_t count = first ? first[parts] : 0;
+    const size_t own = (size_t)work->set_count * entries.keys;
+    const size_t pieces = (size_t)layers * own;
+    const size_t *first = place_pieces(pass, &entries, layers, images_in_a_layer(copies));
+    const size_t count = first ? first[pieces] : 0;
     tile_point *points = session_take_large(pass, count, sizeof *points);
-    uint32_t *first_tile = POOL_ARRAY(&pass->memory, uint32_t, (size_t)parts + 1);
-    tile *tiles = POOL_ARRAY(&pass->memory, tile, count / (size_t)capacity + (size_t)parts);
+    uint32_t *first_tile = POOL_ARRAY(&pass->memory, uint32_t, pieces + 1);
+    tile *tiles = POOL_ARRAY(&pass->memory, tile, count / (size_t)capacity + pieces);
     if (!first || !points || !first_tile || !tiles)
         return OUT_OF_MEMORY(error);
-    entry_list entries;
-    TRY(entries_list(pass, NULL, &entries, error));
-    for (int part = 0; part < parts; part++)
-        first_tile[part + 1] =
-            first_tile[part] + (uint32_t)divide_up(first[part + 1] - first[part], (size_t)capacity);
+    for (size_t n = 0; n < pieces; n++)
+        first_tile[n + 1] =
+            first_tile[n] + (uint32_t)divide_up(first[n + 1] - first[n], (size_t)capacity);
 
 #pragma omp parallel num_threads(pass->machine->threads) if (count > LEAST_SHARED_POINTS)
     {
-        for (int set = 0; set < sets; set++) {
+        for (int set = 0; set < work->set_count; set++) {
 #pragma omp for nowait
-            for (size_t n = first[set]; n < first[set + 1]; n++)
+            for (size_t n = set_start(&entries, set); n < set_start(&entries, set + 1); n++)
                 points[n] = point_of(&entries, set, n);
         }
 #pragma omp barrier
 #pragma omp for
-        for (int part = sets; part < parts; part++)
-            images_copy(work, copies, part / sets, &points[first[part % sets]],
-                        work->sets[part % sets].count, &points[first[part]]);
+        for (size_t n = own; n < pieces; n++)
+            images_copy(work, copies, (int)(n / own), &points[first[n % own]],
+                        first[n % own + 1] - first[n % own], &points[first[n]]);
 #pragma omp for schedule(dynamic)
-        for (int part = 0; part < parts; part++)
-            if (first[part + 1] > first[part])
-                split(points, first[part], first[part + 1] - first[part], (size_t)capacity,
-                      &tiles[first_tile[part]]);
+        for (size_t n = 0; n < pieces; n++)
+            if (first[n + 1] > first[n])
+                split(points, first[n], first[n + 1] - first[n], (size_t)capacity,
+                      &tiles[first_tile[n]]);
     }
+    const size_t parts = pieces / entries.keys;
+    for (size_t part = 0; part <= parts; part++)
+        first_tile[part] = first_tile[part * entries.keys];
     const tiling tiled = {.points = points,
                           .tiles = tiles,
                           .point_count = count,

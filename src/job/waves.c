@@ -90,7 +90,8 @@ static debye_status run_pass(const batch_work *work, job_frame *frame, pass_kind
     sum_options options = frame->plan[kind].options;
     /* A GPU's host works in short bursts, in which one thread that waits for a core holds up all.
      */
-    if (frame->plan[kind].plan.device == SUM_DEVICE_GPU && work->job->outcome.bytes_ahead > 0)
+    if (frame->plan[kind].plan.device == SUM_DEVICE_GPU && work->job->outcome.bytes_ahead > 0 &&
+        options.threads > 1)
         options.threads--;
     pass_progress_watch(progress, &options);
     TRY(sum_run(&pass->job, &options, &frame->plan[kind].plan, &pass->result, error));

@@ -216,7 +216,7 @@ static void threads_change_no_digit(void **state) {
     if (!engine_is("histogram"))
         skip();
     model_system system = system_make(&(system_recipe){
-        .shape = "liquid", .atoms = 20000, .species = 2, .q_max = 8, .q_count = 30, .cutoff = 12});
+        .shape = "liquid", .atoms = 60000, .species = 2, .q_max = 8, .q_count = 30, .cutoff = 12});
     sum_options options = engine_options();
     options.threads = 1;
     sum_result one = must_run(&system, &options);

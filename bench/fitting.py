@@ -78,7 +78,7 @@ def nickel(bench: Bench) -> list[Row]:
 
 
 def cluster(rng: random.Random) -> str:
-    """200 atoms of two metals: an ellipsoid of close-packed layers, stacked and shaken at random."""
+    """200 atoms of two metals: an ellipsoid of randomly stacked and shaken layers."""
     bond, shift, sites = rng.uniform(2.72, 2.88), 0, []
     for layer in range(-7, 8):
         shift = (shift + rng.choice([1, 1, 1, -1])) % 3

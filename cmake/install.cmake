@@ -13,14 +13,14 @@ if(TARGET debye_shared)
 endif()
 set_target_properties(${programs} ${libraries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-# A chemfiles that was fetched into the checkout goes along, with what it needs from there.
+# A chemfiles that scripts/setup.sh fetched into the checkout goes along, with what it needs from there.
 set(private_folder ${CMAKE_INSTALL_LIBDIR}/debye)
-cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${chemfiles_LIBRARY}" NORMALIZE in_checkout)
-if(has_chemfiles AND in_checkout)
+if(has_chemfiles AND chemfiles_LIBRARY MATCHES /build-chemfiles/)
   install(CODE "
     file(GET_RUNTIME_DEPENDENCIES LIBRARIES \"${chemfiles_LIBRARY}\" RESOLVED_DEPENDENCIES_VAR needed)
     list(FILTER needed INCLUDE REGEX \"/build-chemfiles/\")
-    file(INSTALL \"${chemfiles_LIBRARY}\" \${needed} FOLLOW_SYMLINK_CHAIN
+    file(GLOB own \"${chemfiles_LIBRARY}*\")
+    file(INSTALL \${own} \${needed} FOLLOW_SYMLINK_CHAIN
          DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${private_folder}\")")
   file(RELATIVE_PATH from_programs /${CMAKE_INSTALL_BINDIR} /${private_folder})
   set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/${from_programs}")
@@ -79,6 +79,5 @@ set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libconfig-dev, libfftw3-dev, libgsl-dev, zlib1g-dev")
 include(CPack)

@@ -34,7 +34,8 @@ fi
 if [[ " $* " == *" -DMPI_EXECUTABLE_SUFFIX=.mpich "* ]]; then
     need_program mpicc.mpich libmpich-dev
     need_program mpiexec.mpich mpich
-elif [[ " $* " != *" -DDEBYE_MPI=OFF "* ]] && ! command -v mpicc >/dev/null; then
+elif [[ " $* " != *" -DDEBYE_MPI=OFF "* && " $* " != *" -DDEBYE_TESTS=OFF "* ]] &&
+    ! command -v mpicc >/dev/null; then
     wanted+=(libopenmpi-dev openmpi-bin)
 fi
 install_missing

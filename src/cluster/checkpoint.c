@@ -113,13 +113,14 @@ void checkpoint_pass_milestone(checkpoint *self, milestone reached) {
 }
 
 double checkpoint_fraction(const checkpoint *self) {
-    double sums = 0, done = 0;
-    for (const sum_record *record = self->records; record; record = record->next, sums++)
-        done += record->result.size
-                    ? 1
-                    : (double)record->done.units / greater((double)record->units, 1);
-    return self->last.done +
-           self->last.share * done / greater(greater(sums, (double)self->last.sums), 1);
+    uint64_t sums = 0;
+    double done = 0;
+    for (const sum_record *record = self->records; record; record = record->next, sums++) {
+        const double begun = record->units ? (double)record->done.units / (double)record->units : 0;
+        done += record->result.size ? 1 : begun;
+    }
+    sums = sums > self->last.sums ? sums : self->last.sums;
+    return lesser(self->last.done + (sums ? self->last.share * done / (double)sums : 0), 1);
 }
 
 void checkpoint_try_saving(checkpoint *self) {

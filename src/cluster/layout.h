@@ -30,8 +30,8 @@ typedef struct {
 
 typedef struct {
     int threads;
+    int gpu; /* in its own numbering */
     double memory;
-    int gpu;           /* in its own numbering */
     double gpu_memory; /* its part of that; 0 when it has no GPU that can work with rank 0's */
 } rank_share;
 

@@ -28,6 +28,7 @@ const cluster_case cluster_cases[] = {
     {"each large frame", GAS SHORT_AXIS "output.frames=each compute.method=histogram", 4000, 4, 0},
     {"fit", GAS FIT "compute.method=histogram", 5000, 2, 0},
     {"screening", GAS FIT "output.frames=each compute.method=histogram", 4000, 4, 0},
+    {"screening of small frames", GAS FIT "output.frames=each", 100, 200, 0},
     {0},
 };
 

@@ -4,7 +4,8 @@
 
 TEST(the_rows_are_the_same_on_1_2_3_and_7_ranks) {
     static const int counts[] = {2, 3, 7};
-    for (const cluster_case *which = cluster_cases; which->name; which++) {
+    /* The last is rank 0's alone. */
+    for (const cluster_case *which = cluster_cases; which[1].name; which++) {
         write_case(which);
         use_case(which);
         assert_ok(debye_run(job, &failure));
@@ -32,6 +33,16 @@ TEST(a_job_of_more_than_one_piece_reaches_the_ranks) {
     assert_ok(run_on_ranks(2, (rank_script){0}));
     assert_int_equal(ranks_that_worked(), 1);
     assert_same_rows(&large, written_rows(), alone);
+}
+
+TEST(validation_is_shared_too) {
+    const cluster_case *reference = &cluster_cases[2];
+    write_case(reference);
+    use_case(reference);
+    use_settings("compute.method=histogram checkpoint.file=run.ckpt");
+    debye_validation found;
+    assert_ok(run_on_ranks(3, (rank_script){.validation = &found}));
+    assert_true(ranks_that_worked() > 0 && found.error > 0 && found.atoms_compared == 400);
 }
 
 TEST(a_slow_rank_gets_less) {
@@ -65,6 +76,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_rows_are_the_same_on_1_2_3_and_7_ranks),
         CASE(a_job_of_more_than_one_piece_reaches_the_ranks),
+        CASE(validation_is_shared_too),
         CASE(a_slow_rank_gets_less),
         CASE(a_failure_on_one_rank_ends_the_run_and_names_the_rank),
         CASE(a_stop_on_one_rank_stops_them_all),

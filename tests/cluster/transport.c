@@ -119,7 +119,9 @@ debye_status run_on_ranks(int ranks, rank_script wanted) {
         assert_int_equal(pthread_create(&threads[rank], NULL, serve, &transports[rank]), 0);
     debye_set_transport(job, transports);
     debye_on_progress(job, lead, NULL);
-    const debye_status status = debye_run(job, &failure);
+    debye_status status = debye_run(job, &failure);
+    if (status == DEBYE_OK && script.validation)
+        status = debye_validate(job, 30, script.validation, &failure);
     debye_on_progress(job, NULL, NULL);
     debye_dismiss(transports);
     for (int rank = 1; rank < ranks; rank++)

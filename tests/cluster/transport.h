@@ -13,11 +13,12 @@ typedef struct {
     int stopping_rank; /* asks to stop as soon as it is called, if above 0 */
     int garbled_rank;  /* is sent another number of units than rank 0 has, if above 0 */
     int slow_rank;     /* after one range it waits, with rank 0, until another runs out of work */
+    debye_validation *validation; /* if given, the run is validated */
 } rank_script;
 
 /* debye_run(job, &failure) on so many ranks. Rank 0 lets the others ask for work first. The job
    keeps the transport, so make a fresh one to run alone. */
-debye_status run_on_ranks(int ranks, rank_script script);
+debye_status run_on_ranks(int ranks, rank_script wanted);
 
 /* Of the last such run: how many ranks besides 0 handed in results. */
 int ranks_that_worked(void);

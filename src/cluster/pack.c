@@ -7,7 +7,8 @@
 #include "sum/distances.h"
 
 _Static_assert(sizeof(sum_job) == 152 && sizeof(sum_periodic) == 88 && sizeof(sum_widths) == 32 &&
-                   sizeof(sum_lattice) == 96 && sizeof(sum_distances) == 144,
+                   sizeof(sum_lattice) == 96 && sizeof(sum_distances) == 144 &&
+                   sizeof(sum_result) == 64,
                "a field has come or gone: pack it here, and raise CHECKPOINT_FORMAT");
 
 static size_t components_of(const sum_job *job) {
@@ -97,6 +98,7 @@ void pack_factors(parcel *self, sum_job *job) {
     job->factor =
         parcel_array(self, job->factor, components_of(job) * job->q_count, sizeof *job->factor);
     job->self = parcel_array(self, job->self, job->q_count, sizeof(double));
+    job->keeps_errors = parcel_whole(self, job->keeps_errors);
 }
 
 void pack_plan(parcel *self, sum_plan *plan) {
@@ -158,6 +160,7 @@ void pack_result(parcel *self, const sum_job *job, sum_result *result) {
     result->pairs = (double *)parcel_array(self, result->pairs, sums, sizeof(double));
     result->intensity =
         (double *)parcel_array(self, result->intensity, job->q_count, sizeof(double));
+    result->errors = (double *)parcel_array(self, result->errors, 2 * sums, sizeof(double));
     result->error_estimate = parcel_real(self, result->error_estimate);
     result->seconds = parcel_real(self, result->seconds);
     result->passes = (int)parcel_whole(self, (uint64_t)result->passes);

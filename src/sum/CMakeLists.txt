@@ -28,6 +28,10 @@ function(debye_cpu_kernels name)
   target_include_directories(kernels_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                      ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(kernels_${name} PRIVATE -fno-math-errno -ffp-contract=fast ${ARGN})
+  if(DEBYE_FUZZ)
+    # No parser calls them, and instrumented they take a minute to compile.
+    target_compile_options(kernels_${name} PRIVATE -O0 -fno-sanitize=all)
+  endif()
   target_sources(libdebye PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 debye_cpu_kernels(portable)

@@ -13,6 +13,7 @@ from pathlib import Path
 import ase
 import numpy as np
 import pytest
+from manual import BUILD, SOURCE
 from numpy.testing import assert_allclose, assert_array_equal
 
 import debye
@@ -155,9 +156,9 @@ def test_a_job_moves_its_atoms_and_keeps_what_it_handed_out():
         job.table("structure_factor")
 
 
-def test_a_run_file_writes_the_rows_that_the_program_writes(source, build):
-    run_file = source / "configs/gold.cfg"
-    subprocess.run([build / "debye", "--quiet", "-c", run_file, "-o", "program.dat"], check=True)
+def test_a_run_file_writes_the_rows_that_the_program_writes():
+    run_file = SOURCE / "configs/gold.cfg"
+    subprocess.run([BUILD / "debye", "--quiet", "-c", run_file, "-o", "program.dat"], check=True)
     job = debye.Job(run_file=run_file, output__intensity="package.dat")
     job.run()
     job.write()
@@ -199,6 +200,7 @@ def test_a_screening_names_the_best():
         (XYZ.T[:, :2], {}, "shape (n, 3), and has (3, 2)"),
         (XYZ[:0], {}, "no atoms"),
         ((SYMBOLS[:2], XYZ), {}, "there are 3 positions"),
+        (("CO", XYZ[:2]), {}, "looks like a formula"),
         ((["C", "Xx", "C"], XYZ), {}, "atoms:1:"),
         ((SYMBOLS, XYZ * [1, 1, np.nan]), {}, "atoms:0: z is nan"),
         (debye.Structure(SYMBOLS, XYZ, occupancy=[1]), {}, "occupancy must have the shape (3,)"),
@@ -257,6 +259,6 @@ def test_threads_and_forked_processes_give_the_same_bits():
         assert_array_equal([*pool.map(pattern, scales)], alone)
 
 
-def test_the_version_is_the_one_to_cite_and_the_first_example_holds(source):
-    assert f"\nversion: {debye.__version__}\n" in (source / "CITATION.cff").read_text()
+def test_the_version_is_the_one_to_cite_and_the_first_example_holds():
+    assert f"\nversion: {debye.__version__}\n" in (SOURCE / "CITATION.cff").read_text()
     assert doctest.testmod(debye) == (0, 2)

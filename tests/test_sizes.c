@@ -2,7 +2,7 @@
    atoms is, so that sum needs only each atom's chance. */
 #include <stdlib.h>
 
-#include "job/particle_family.h"
+#include "job/particles/family.h"
 #include "reading.h"
 
 enum { POINTS = 12 };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sum/distances.h"
+#include "sum/distances/distances.h"
 
 _Static_assert(sizeof(sum_job) == 152 && sizeof(sum_periodic) == 88 && sizeof(sum_widths) == 32 &&
                    sizeof(sum_lattice) == 96 && sizeof(sum_distances) == 144 &&

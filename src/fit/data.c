@@ -87,7 +87,7 @@ static debye_status refuse_error(const setting_value *of, const curve *measured,
 
 static debye_status check_point(const setting_value *of, const curve *measured, setting_id axis,
                                 size_t row, debye_error *error) {
-    const char *name = setting_rules[axis].about.name;
+    const char *name = setting_name(axis);
     const double x = measured->x[row], sigma = error_of(measured, of[FIT_WEIGHTS].choice, row);
     if (x < 0 || x > setting_rules[axis].most)
         return FAIL(error, DEBYE_BAD_INPUT,

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "io/path.h"
-#include "job/inspect.h"
+#include "job/frames/inspect.h"
 #include "job/job.h"
 
 enum { MOST_SPECIES_TOLD = 12 };
@@ -39,7 +39,7 @@ static debye_status check_selection(const setting_value *of, debye_error *error)
         const setting_id one = pairs[i / 2][i % 2], other = pairs[i / 2][1 - i % 2];
         if (setting_was_given(&of[one]) && !setting_was_given(&of[other]))
             return FAIL(error, DEBYE_BAD_INPUT, "%s%s needs %s too", of[one].where,
-                        setting_rules[one].about.name, setting_rules[other].about.name);
+                        setting_name(one), setting_name(other));
     }
     if (setting_was_given(&of[SELECT_CENTRE]) && of[SELECT_CENTRE].count != 3)
         return FAIL(error, DEBYE_BAD_INPUT, "%sstructure.select.centre must be [x, y, z]",
@@ -53,7 +53,7 @@ static debye_status displace_files(setting_value *of, debye_error *error) {
         if (id > STRUCTURE_FORMAT && setting_was_given(&of[id]))
             return FAIL(error, DEBYE_BAD_INPUT,
                         "%s%s is for a file, and the atoms are given from memory; remove it",
-                        of[id].where, setting_rules[id].about.name);
+                        of[id].where, setting_name(id));
         of[id].source = SOURCE_NONE;
     }
     return DEBYE_OK;

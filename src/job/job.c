@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "cluster/crew.h"
-#include "job/fit.h"
+#include "job/fit/fit.h"
 
 const char *debye_version(void) {
     return DEBYE_VERSION;

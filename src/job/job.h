@@ -6,8 +6,8 @@
 
 #include "io/output.h"
 #include "io/spool.h"
-#include "job/batch.h"
-#include "job/frames.h"
+#include "job/batch/batch.h"
+#include "job/frames/frames.h"
 #include "job/given.h"
 #include "physics/solvation.h"
 #include "settings/run_file.h"
@@ -136,7 +136,7 @@ void job_forget(debye_job *job);
 /* run.c: makes the request, the parameters and an empty roster from the settings in effect. */
 debye_status job_make_request(debye_job *job, const listener *caller, debye_error *error);
 
-/* plans.c: what the settings ask of every sum. */
+/* batch/plans.c: what the settings ask of every sum. */
 sum_options job_options(const job_outcome *outcome);
 
 /* run.c: to describe is to find out, so bad input is only told, and other failures passed on. */
@@ -156,36 +156,36 @@ debye_status job_check_structure(const debye_job *job, const job_frame *frame,
                                  const frame_source *source, const listener *caller,
                                  debye_error *error);
 
-/* totals.c: adds curves that are the mean of `frames` frames. */
+/* batch/totals.c: adds curves that are the mean of `frames` frames. */
 debye_status totals_add(job_outcome *outcome, const job_frame *frame, size_t frames,
                         debye_error *error);
 
-/* totals.c: passes on the failure of a frame, unless the run goes on with a block of nan. */
+/* batch/totals.c: passes on the failure of a frame, unless the run goes on with a block of nan. */
 debye_status totals_add_failure(debye_job *job, const job_frame *frame, debye_error *error);
 
-/* totals.c: makes the tables of the mean. */
+/* batch/totals.c: makes the tables of the mean. */
 debye_status totals_finish(job_outcome *outcome, debye_error *error);
 
-/* totals.c: makes outcome->totals.block. */
+/* batch/totals.c: makes outcome->totals.block. */
 debye_status totals_read_block(job_outcome *outcome, size_t index, curve_kind which,
                                debye_error *error);
 
 void totals_release(frame_totals *totals);
 
-/* remarks.c: says what was computed, and where the curves mean less than they seem to. */
+/* output/remarks.c: says what was computed, and where the curves mean less than they seem to. */
 debye_status job_tell_results(debye_job *job, debye_error *error);
 
-/* remarks.c: the lines before a table. */
+/* output/remarks.c: the lines before a table. */
 void job_add_header(const job_outcome *outcome, curve_kind which, text_buffer *out);
 
-/* write.c: refuses an output that cannot be written or would replace an input. */
+/* output/write.c: refuses an output that cannot be written or would replace an input. */
 debye_status job_check_outputs(const debye_job *job, debye_error *error);
 
-/* particle_frame.c: makes these the particles that the report describes. */
+/* particles/frame.c: makes these the particles that the report describes. */
 debye_status job_remember_particle(job_outcome *outcome, const particle_set *set,
                                    debye_error *error);
 
-/* particle_frame.c: output.particle, after a run. */
+/* particles/frame.c: output.particle, after a run. */
 debye_status job_write_particle(debye_job *job, setting_id id, output_file *file,
                                 text_buffer *buffer, debye_error *error);
 

@@ -1,10 +1,10 @@
 /* Takes a job from its settings to its curves: the request, then each batch of frames in turn. */
 #include <math.h>
 
-#include "job/fit.h"
-#include "job/resume.h"
-#include "job/solution.h"
-#include "job/stream.h"
+#include "job/curves/solution.h"
+#include "job/fit/fit.h"
+#include "job/frames/stream.h"
+#include "job/resume/resume.h"
 
 /* A frame is read while another is computed if it takes no more than this part of the memory. */
 static const double ahead_share = 0.125;

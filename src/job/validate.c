@@ -1,7 +1,7 @@
 /* Checks every pass over the last frame against the reference engine. */
 #include <math.h>
 
-#include "job/resume.h"
+#include "job/resume/resume.h"
 
 static debye_status compare(const debye_job *job, const job_frame *frame, const pair_pass *pass,
                             double seconds, sum_validation *compared, debye_error *error) {

@@ -3,27 +3,17 @@
 
 /* K alpha 1 and 2, in angstrom: International Tables for Crystallography C (2006), table 4.2.2.1.
  */
-static const struct {
-    const char *doublet, *single;
-    double wavelength[MOST_LINES];
-} tubes[] = {{"CuKa", "CuKa1", {1.5405929, 1.5444274}}, {"MoKa", "MoKa1", {0.70931715, 0.713607}},
-             {"CoKa", "CoKa1", {1.788996, 1.792835}},   {"FeKa", "FeKa1", {1.936041, 1.939973}},
-             {"CrKa", "CrKa1", {2.289726, 2.293651}},   {"AgKa", "AgKa1", {0.55942178, 0.5638131}}};
-
-enum { TUBE_COUNT = sizeof tubes / sizeof *tubes };
-
-const char *tube_name(size_t index) {
-    if (index / 2 >= TUBE_COUNT)
-        return NULL;
-    return index % 2 ? tubes[index / 2].single : tubes[index / 2].doublet;
-}
+static const double tubes[][MOST_LINES] = {
+    [TUBE_CU] = {1.5405929, 1.5444274}, [TUBE_MO] = {0.70931715, 0.713607},
+    [TUBE_CO] = {1.788996, 1.792835},   [TUBE_FE] = {1.936041, 1.939973},
+    [TUBE_CR] = {2.289726, 2.293651},   [TUBE_AG] = {0.55942178, 0.5638131}};
 
 beam beam_of(const setting_value *wavelength) {
     if (!setting_was_given(wavelength))
         return (beam){0};
     if (!wavelength->text)
         return (beam){1, {wavelength->number}, {1}};
-    const double *line = tubes[wavelength->choice / 2].wavelength;
+    const double *line = tubes[wavelength->choice / 2];
     if (wavelength->choice % 2)
         return (beam){1, {line[0]}, {1}};
     /* The L3 shell, which feeds the first line, holds four electrons to the two of L2. */

@@ -12,9 +12,6 @@ typedef struct {
     double share[MOST_LINES];      /* of the intensity; they add up to 1 */
 } beam;
 
-/* The name of each tube, from index 0 until NULL. */
-const char *tube_name(size_t index);
-
 /* The beam of the setting `wavelength`. */
 beam beam_of(const setting_value *wavelength);
 

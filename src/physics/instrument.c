@@ -17,7 +17,7 @@ debye_status instrument_of(const setting_values *settings, bool two_theta, instr
     for (setting_id id = INSTRUMENT_POLARISATION; id <= INSTRUMENT_DQ_OVER_Q; id++)
         if (setting_was_given(&of[id]) && two_theta == (id == INSTRUMENT_DQ_OVER_Q))
             return FAIL(error, DEBYE_BAD_INPUT, "%s%s is for a %s axis; %s", of[id].where,
-                        setting_rules[id].about.name, two_theta ? "q" : "two_theta",
+                        setting_name(id), two_theta ? "q" : "two_theta",
                         two_theta ? "on two_theta, give instrument.u, .v and .w"
                                   : "set one, or remove it");
     *made = (instrument){.two_theta = two_theta,

@@ -12,22 +12,13 @@
 /* m e^2 / (8 pi epsilon_0 h^2) = 1 / (8 pi^2 a_0), in 1/angstrom. */
 #define MOTT_BETHE 0.023934
 
-static const struct {
-    const char *name, *source;
-} radiations[] = {
-    [RADIATION_XRAY] = {"xray", "in electrons (Waasmaier and Kirfel, 1995)"},
-    [RADIATION_NEUTRON] = {"neutron", "in fm (Sears, 1992)"},
-    [RADIATION_ELECTRON] = {"electron",
-                            "in angstrom (Peng et al., 1996; Mott-Bethe past q = 25.13 1/A)"},
-    [RADIATION_UNIT] = {"unit", "is 1"},
-};
-
-const char *radiation_name(size_t index) {
-    return index < sizeof radiations / sizeof *radiations ? radiations[index].name : NULL;
-}
-
 const char *radiation_source(radiation kind) {
-    return radiations[kind].source;
+    static const char *const sources[] = {
+        [RADIATION_XRAY] = "in electrons (Waasmaier and Kirfel, 1995)",
+        [RADIATION_NEUTRON] = "in fm (Sears, 1992)",
+        [RADIATION_ELECTRON] = "in angstrom (Peng et al., 1996; Mott-Bethe past q = 25.13 1/A)",
+        [RADIATION_UNIT] = "is 1"};
+    return sources[kind];
 }
 
 debye_status radiation_check_range(radiation kind, double largest_q, const char *where,

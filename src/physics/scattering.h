@@ -7,10 +7,8 @@
 #include "physics/tables.h"
 #include "sum/sum.h"
 
+/* In the order of the words of the setting `radiation`. */
 typedef enum { RADIATION_XRAY, RADIATION_NEUTRON, RADIATION_ELECTRON, RADIATION_UNIT } radiation;
-
-/* The name of each radiation, from index 0 until NULL. */
-const char *radiation_name(size_t index);
 
 /* The unit of f and where its values come from, for the header of a table. */
 const char *radiation_source(radiation kind);

@@ -69,7 +69,7 @@ debye_status solvent_of(setting_values *settings, solvent *made, debye_error *er
             (id != SOLVENT_D2O || of[id].number > 0))
             return FAIL(error, DEBYE_BAD_INPUT,
                         "%s%s is for neutrons, and radiation is \"%s\"; remove it, or set that",
-                        of[id].where, setting_rules[id].about.name, of[RADIATION].text);
+                        of[id].where, setting_name(id), of[RADIATION].text);
     const double molecules = of[SOLVENT_DENSITY].number / ELECTRONS_OF_WATER;
     *made = (solvent){.is_there = true,
                       .density = molecules * water_factor(kind, of[SOLVENT_D2O].number),

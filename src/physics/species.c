@@ -165,14 +165,14 @@ static debye_status add_substitute(species_book *book, radiation kind, const set
     const debye_status status = find_own(book, kind, &species, entry, source, other, &cause);
     if (status != DEBYE_OK)
         return FAIL(error, status, "%sspecies '%s': there is no %s scattering factor for \"%s\"",
-                    as->where, name, radiation_name(kind), as->text);
+                    as->where, name, setting_word(&setting_rules[RADIATION], kind), as->text);
     if (has_own ? entry->of == of
                 : found->form == FORM_TABULATED && found->xray == other->xray &&
                       found->neutron == other->neutron)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sspecies '%s': as = \"%s\" changes nothing, as the two scatter alike under "
                     "radiation = \"%s\"; remove it, or set the radiation",
-                    as->where, name, as->text, radiation_name(kind));
+                    as->where, name, as->text, setting_word(&setting_rules[RADIATION], kind));
     found->substitute = other;
     found->fraction = setting_was_given(&of[SPECIES_FRACTION]) ? of[SPECIES_FRACTION].number : 1;
     return DEBYE_OK;

@@ -11,15 +11,15 @@ enum { MOST_ENTRIES = 1024 };
 
 debye_status entries_refuse_value(setting_id list, const char *where, debye_error *error) {
     return FAIL(error, DEBYE_BAD_INPUT, "%s%s takes a list of groups: ( { %s = ...; ... }, ... )",
-                where, setting_rules[list].about.name, setting_short_name(list + 1));
+                where, setting_name(list), setting_short_name(list + 1));
 }
 
 debye_status entries_add(setting_values *settings, setting_id list, const given_value *place,
                          setting_values **entry, debye_error *error) {
     setting_value *held = &settings->of[list];
     if (held->count == MOST_ENTRIES)
-        return FAIL(error, DEBYE_BAD_INPUT, "%s has more than %d entries",
-                    setting_rules[list].about.name, MOST_ENTRIES);
+        return FAIL(error, DEBYE_BAD_INPUT, "%s has more than %d entries", setting_name(list),
+                    MOST_ENTRIES);
     setting_values *room = pool_resize(&held->memory, held->entries, held->count + 1, sizeof *room);
     if (!room)
         return OUT_OF_MEMORY(error);
@@ -46,10 +46,10 @@ static debye_status check_names(const setting_value *fresh, setting_id list, deb
         if (!of[list + 1].text)
             return FAIL(error, DEBYE_BAD_INPUT,
                         "%sentry %zu of %s has no name; add name = \"...\";", of[list].where, i + 1,
-                        setting_rules[list].about.name);
+                        setting_name(list));
         if (index_of(fresh, list, span_of(of[list + 1].text)) < i)
             return FAIL(error, DEBYE_BAD_INPUT, "%s%s has two entries for '%s'; join them",
-                        of[list].where, setting_rules[list].about.name, of[list + 1].text);
+                        of[list].where, setting_name(list), of[list + 1].text);
     }
     return DEBYE_OK;
 }
@@ -81,7 +81,7 @@ static debye_status add_up_to(setting_values *settings, setting_place place, siz
 debye_status entries_set_field(setting_values *settings, setting_place place, setting_value *value,
                                debye_error *error) {
     setting_value *held = &settings->of[place.list];
-    const char *name = setting_rules[place.list].about.name;
+    const char *name = setting_name(place.list);
     if (setting_list_is_named(place.list) && place.id == place.list + 1)
         return FAIL(error, DEBYE_BAD_INPUT, "an entry of %s cannot be renamed; set the whole list",
                     name);

@@ -42,7 +42,7 @@ static void add_entries(setting_id list, const setting_value *value, text_buffer
         for (setting_id id = list + 1 + named; setting_in_list(id, list); id++) {
             if (of[id].source == SOURCE_NONE)
                 continue;
-            text_add(out, "# %s.", setting_rules[list].about.name);
+            text_add(out, "# %s.", setting_name(list));
             if (named)
                 text_add(out, "%s", of[list + 1].text);
             else
@@ -62,7 +62,7 @@ void settings_list(const setting_values *settings, text_buffer *out) {
             add_entries((setting_id)id, &settings->of[id], out);
             continue;
         }
-        text_add(out, "# %s = ", setting_rules[id].about.name);
+        text_add(out, "# %s = ", setting_name(id));
         add_value(setting_rules[id].kind, &settings->of[id], out);
         text_add(out, "\n");
     }

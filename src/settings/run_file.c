@@ -70,8 +70,7 @@ static debye_status take_value(source_text *source, const config_setting_t *node
     }
     if (number_count != count && string_count != count)
         return locate(source, given.line,
-                      FAIL(error, DEBYE_BAD_INPUT, "%s cannot be %s; it is %s",
-                           setting_rules[id].about.name,
+                      FAIL(error, DEBYE_BAD_INPUT, "%s cannot be %s; it is %s", setting_name(id),
                            list ? "a mixed or nested list" : "a group, true or false",
                            setting_rules[id].about.summary),
                       error);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "debye.h"
 
-enum { MOST_AXIS_POINTS = 10000000 };
+enum { MOST_AXIS_POINTS = 10000000, MOST_BACKGROUND_ORDER = 12 };
 
 /* In 1/angstrom, or whatever reduced unit the points are in: far past any instrument. */
 #define LARGEST_Q 1e6
@@ -137,6 +137,7 @@ typedef enum {
 } setting_id;
 
 /* The choices of the words, in the order of their lists in table.c. */
+enum { TUBE_CU, TUBE_MO, TUBE_CO, TUBE_FE, TUBE_CR, TUBE_AG }; /* two words each */
 enum { SPACING_LINEAR, SPACING_LOG };
 enum { UNIT_PER_ANGSTROM, UNIT_PER_NM };
 enum { NORMALISE_NONE, NORMALISE_ATOM, NORMALISE_SELF };
@@ -185,6 +186,10 @@ typedef struct {
 } setting_rule;
 
 extern const setting_rule setting_rules[SETTING_COUNT];
+
+static inline const char *setting_name(setting_id id) {
+    return setting_rules[id].about.name;
+}
 
 /* The words that a setting takes, from index 0 until NULL. */
 const char *setting_word(const setting_rule *rule, size_t index);

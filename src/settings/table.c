@@ -1,10 +1,8 @@
 /* Declares every setting. */
-#include "fit/solver.h"
 #include "io/lammps_data.h"
 #include "io/reader.h"
-#include "physics/beam.h"
-#include "physics/scattering.h"
 #include "settings/settings.h"
+#include "sum/sum.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -134,12 +132,13 @@ const setting_rule setting_rules[SETTING_COUNT] = {
                       .words = WORDS("number", "volume")},
     [RADIATION] = {.about = {"radiation", "xray", "xray, neutron, electron or unit"},
                    .kind = KIND_WORD,
-                   .more_words = radiation_name},
+                   .words = WORDS("xray", "neutron", "electron", "unit")},
     [WAVELENGTH] = {.about = {"wavelength", NULL, "in angstrom, or a tube such as CuKa"},
                     .kind = KIND_REAL_OR_WORD,
                     .least = 1e-4,
                     .most = 1e6,
-                    .more_words = tube_name},
+                    .words = WORDS("CuKa", "CuKa1", "MoKa", "MoKa1", "CoKa", "CoKa1", "FeKa",
+                                   "FeKa1", "CrKa", "CrKa1", "AgKa", "AgKa1")},
     [ANOMALOUS] = {.about = {"anomalous", "false", "add f' and f'' at the wavelength"},
                    .kind = KIND_FLAG,
                    .words = WORDS("false", "true")},
@@ -265,7 +264,7 @@ const setting_rule setting_rules[SETTING_COUNT] = {
                    .above_least = true},
     [BACKGROUND_ORDER] = {.about = {"fit.background.order", NULL, "of a polynomial in x"},
                           .kind = KIND_WHOLE,
-                          .most = MOST_BACKGROUND_TERMS - 1},
+                          .most = MOST_BACKGROUND_ORDER},
     [FIT_FREE] = {.about = {"fit.free", NULL, "scale, background or settings"},
                   .may_be_empty = true,
                   .kind = KIND_NAMES},

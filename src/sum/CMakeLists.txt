@@ -1,12 +1,7 @@
 # The planner and the engines.
-target_sources(libdebye PRIVATE
-  engines.c hardware.c plan.c run.c session.c task.c validate.c period.c widths.c
-  combine.c non_pairs.c weigh.c
-  distances.c distribution.c mixture.c series.c spans.c transform.c
-  entries.c images.c tiler.c reference.c direct.c histogram.c histogram_model.c cpu/windows.c
-  fourier/blocks.c fourier/engine.c fourier/host.c fourier/kernel.c fourier/model.c fourier/points.c
-  fourier/own_cell.c fourier/tune.c
-  lattice/engine.c lattice/listed.c lattice/overlaps.c lattice/points.c lattice/units.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c distances/*.c fourier/*.c histogram/*.c lattice/*.c tiles/*.c)
+list(FILTER sources EXCLUDE REGEX "fourier/device[.]c$")
+target_sources(libdebye PRIVATE ${sources} cpu/windows.c)
 if(DEBYE_CUDA)
   target_sources(libdebye PRIVATE fourier/device.c)
 endif()

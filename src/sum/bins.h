@@ -6,7 +6,7 @@
 #ifndef DEBYE_SUM_BINS_H
 #define DEBYE_SUM_BINS_H
 
-#include "sum/tiles.h"
+#include "sum/tiles/tiles.h"
 
 enum { MOST_MOMENTS = 12 };
 /* After a bin's moments come two fields for the noise of its counted pairs: the sums over fine bins

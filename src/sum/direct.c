@@ -2,7 +2,7 @@
    This file plans the runs and states the error; the kernels are cpu/sines.c and cu/direct.cu. */
 #include "gpu.h"
 #include "sum/cpu/kernels.h"
-#include "sum/tiler.h"
+#include "sum/tiles/tiler.h"
 
 /* The errors of the kernels; docs/methods.md has the reasons and the measurements. */
 typedef struct {

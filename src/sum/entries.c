@@ -66,10 +66,9 @@ static debye_status sort(const entry_classes *classes, int threads, entry_list *
 /* Of a periodic system whose density is even, times 2 for what it may not be. */
 static closeness even_closeness(const task *work, int a, int b) {
     const double all = work->sets[a].sizes * work->sets[b].sizes / (a == b ? 2 : 1) * work->within;
-    return (closeness){
-        2 * all, 2 * all * lesser(work->q_max, 1.5 / work->cutoff),
-        2 * task_pairs_between(work, a, b) *
-            slope_squared(work->q_max + task_window_frequency(work), work->cutoff / sqrt(3))};
+    return (closeness){2 * all, 2 * all * lesser(work->q_max, 1.5 / work->cutoff),
+                       2 * task_pairs_between(work, a, b) *
+                           slope_squared(task_highest_q(work), work->cutoff / sqrt(3))};
 }
 
 static closeness sample_closeness(const entry_list *list, int a, int b) {
@@ -78,7 +77,7 @@ static closeness sample_closeness(const entry_list *list, int a, int b) {
     const size_t right = work->sets[b].count;
     const double pairs = (double)left * (a == b ? greater((double)left - 1, 0) / 2 : (double)right);
     const size_t samples = pairs > 0 ? (size_t)lesser(MOST_SAMPLES, pairs / 64 + 16) : 0;
-    const double q = work->q_max + task_window_frequency(work);
+    const double q = task_highest_q(work);
     closeness sum = {0, 0, 0};
     for (size_t n = 0; n < samples; n++) {
         size_t i = scramble(2 * n) % left;

@@ -3,7 +3,7 @@
 #include "gpu.h"
 #include "sum/combine.h"
 #include "sum/delegate.h"
-#include "sum/distances.h"
+#include "sum/distances/distances.h"
 #include "sum/lattice/lattice.h"
 
 /* The last pass asks for all that double precision can give. */

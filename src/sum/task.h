@@ -84,6 +84,11 @@ static inline double task_window_frequency(const task *work) {
     return work->periodic && !(work->features & FEATURE_SHARP_CUTOFF) ? 2 * M_PI / work->cutoff : 0;
 }
 
+/* The highest frequency in a term, widths aside. */
+static inline double task_highest_q(const task *work) {
+    return work->q_max + task_window_frequency(work);
+}
+
 /* From an engine's sum to D_ab: engines count a pair once and see scaled weights. */
 static inline double task_scale(const task *work, int a, int b) {
     return (a == b ? 2 : 1) * work->sets[a].scale * work->sets[b].scale;

@@ -7,8 +7,8 @@
 
 #include "io/curve.h"
 #include "io/frame_extent.h"
-#include "job/frames.h"
-#include "job/inspect.h"
+#include "job/frames/frames.h"
+#include "job/frames/inspect.h"
 #include "job/job.h"
 
 #ifndef TARGET

@@ -5,8 +5,8 @@
 #include "gpu.h"
 #include "harness.h"
 #include "lattice.h"
-#include "sum/distances.h"
-#include "sum/transform.h"
+#include "sum/distances/distances.h"
+#include "sum/distances/transform.h"
 
 /* An engine's pass, driven by hand. */
 typedef struct {

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sum/distances.h"
-#include "sum/histogram_model.h"
+#include "sum/distances/distances.h"
+#include "sum/distances/transform.h"
+#include "sum/histogram/tune.h"
 #include "sum/lattice/units.h"
-#include "sum/transform.h"
 
 /* On one core: a pair of rows; a pair of layers; a cell of the block of differences, for each size;
    a vector that is measured; and a bin of a window that is looked at, and one that is added. */

@@ -1,0 +1,200 @@
+/* Settles which of a step, a count, a list of values and a file holds, and lays out the axis. */
+#include "job/curves/axis.h"
+
+#include <math.h>
+
+_Static_assert(Q_FILE - Q_MIN == AXIS_FILE && R_FILE - R_MIN == AXIS_FILE &&
+                   TWO_THETA_FILE - TWO_THETA_MIN == AXIS_FILE,
+               "every axis has the same settings");
+
+/* How far from a whole number of steps a range may be, and still be said to have that step. */
+#define WHOLE_STEPS 1e-6
+
+/* The settings of one axis, to be indexed by AXIS_MIN and the rest. */
+typedef struct {
+    setting_value *of;
+    const setting_rule *rule;
+} axis_settings;
+
+static const char *name_of(axis_settings own, int form) {
+    return own.rule[form].about.name;
+}
+
+static debye_status refuse_both(axis_settings own, int first, int second, debye_error *error) {
+    return FAIL(error, DEBYE_BAD_INPUT, "%s%s and %s cannot both be set; keep one",
+                *own.of[first].where ? own.of[first].where : own.of[second].where,
+                name_of(own, first), name_of(own, second));
+}
+
+/* A list displaces a range from a lower source. The other way round is refused: --set q.max on a
+   run file's list would leave the rest of the range to defaults that nobody asked for. */
+static debye_status displace_range(axis_settings own, int list, debye_error *error) {
+    for (int form = 0; form < AXIS_FORMS; form++) {
+        if (form == list)
+            continue;
+        if (own.of[form].source >= own.of[list].source)
+            return refuse_both(own, list, form, error);
+        own.of[form].source = SOURCE_NONE;
+    }
+    return DEBYE_OK;
+}
+
+static debye_status check_range(axis_settings own, debye_error *error) {
+    const setting_value *min = &own.of[AXIS_MIN], *max = &own.of[AXIS_MAX];
+    const setting_value *count = &own.of[AXIS_COUNT], *spacing = &own.of[AXIS_SPACING];
+    if (min->number > max->number)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s (%g%s) is above %s (%g%s); set both ends",
+                    *max->where ? max->where : min->where, name_of(own, AXIS_MIN), min->number,
+                    setting_was_given(min) ? "" : ", the default", name_of(own, AXIS_MAX),
+                    max->number, setting_was_given(max) ? "" : ", the default");
+    if (count->source == own.of[AXIS_STEP].source)
+        return refuse_both(own, AXIS_COUNT, AXIS_STEP, error);
+    const bool counted = count->source > own.of[AXIS_STEP].source;
+    if (counted && (count->number == 1) != (min->number == max->number))
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s%s is %.0f from %s = %g to %s = %g; the count is 1 when the ends are equal, "
+                    "and only then",
+                    count->where, name_of(own, AXIS_COUNT), count->number, name_of(own, AXIS_MIN),
+                    min->number, name_of(own, AXIS_MAX), max->number);
+    if (spacing->choice == SPACING_LOG && !counted)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s = \"log\" needs %s in place of %s",
+                    spacing->where, name_of(own, AXIS_SPACING), name_of(own, AXIS_COUNT),
+                    name_of(own, AXIS_STEP));
+    if (spacing->choice == SPACING_LOG && min->number == 0)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s = \"log\" needs a %s above 0", spacing->where,
+                    name_of(own, AXIS_SPACING), name_of(own, AXIS_MIN));
+    return DEBYE_OK;
+}
+
+/* Both ends are always points, so a step that does not divide the range gives way. */
+static debye_status count_steps(axis_settings own, const listener *caller, size_t *count,
+                                debye_error *error) {
+    setting_value *step = &own.of[AXIS_STEP];
+    const double min = own.of[AXIS_MIN].number, max = own.of[AXIS_MAX].number;
+    const double steps = (max - min) / step->number;
+    const double whole = max > min ? fmax(1, nearbyint(steps)) : 0;
+    if (!(whole < MOST_AXIS_POINTS))
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s%s = %g gives %.3g points, and the limit is %d; take a longer step",
+                    step->where, name_of(own, AXIS_STEP), step->number, whole + 1,
+                    MOST_AXIS_POINTS);
+    if (fabs(steps - whole) > WHOLE_STEPS) {
+        tell(caller, setting_was_given(step) ? DEBYE_WARNING : DEBYE_NOTE,
+             "%s%s = %g does not divide the range from %g to %g; a step of %.9g is used",
+             step->where, name_of(own, AXIS_STEP), step->number, min, max, (max - min) / whole);
+        step->number = (max - min) / whole;
+    }
+    *count = (size_t)whole + 1;
+    return DEBYE_OK;
+}
+
+static debye_status make_range(axis_settings own, pool *memory, const listener *caller,
+                               table_axis *made, debye_error *error) {
+    setting_value *of = own.of;
+    TRY(check_range(own, error));
+    const bool counted = of[AXIS_COUNT].source > of[AXIS_STEP].source;
+    of[counted ? AXIS_STEP : AXIS_COUNT].source = SOURCE_NONE;
+    if (counted)
+        made->count = (size_t)of[AXIS_COUNT].number;
+    else
+        TRY(count_steps(own, caller, &made->count, error));
+
+    double *value = POOL_ARRAY(memory, double, made->count);
+    if (!value)
+        return OUT_OF_MEMORY(error);
+    const double min = of[AXIS_MIN].number, max = of[AXIS_MAX].number;
+    const double last = (double)(made->count - 1);
+    const bool logarithmic = of[AXIS_SPACING].choice == SPACING_LOG;
+    for (size_t i = 1; i + 1 < made->count; i++)
+        value[i] = logarithmic ? exp(log(min) + (log(max) - log(min)) * ((double)i / last))
+                               : min + (double)i * ((max - min) / last);
+    value[0] = min;
+    value[made->count - 1] = max;
+    made->value = value;
+    made->step = counted ? 0 : of[AXIS_STEP].number;
+    return DEBYE_OK;
+}
+
+void axis_doubt_unit(const setting_values *settings, const curve *measured,
+                     const listener *caller) {
+    if (!setting_was_given(&settings->of[Q_UNIT]) && curve_seems_per_nm(measured))
+        tell(caller, DEBYE_WARNING,
+             "%s: q, up to %g, is taken in 1/A and looks like 1/nm; set q.unit to \"1/nm\" or "
+             "\"1/A\"",
+             measured->name, measured->x[measured->rows - 1]);
+}
+
+static debye_status read_axis(const setting_values *settings, setting_id file, pool *memory,
+                              const listener *caller, table_axis *made, debye_error *error) {
+    const char *name = setting_name(file);
+    const double most = setting_rules[file - AXIS_FILE + AXIS_VALUES].most;
+    curve measured;
+    TRY(curve_read(settings->of[file].text, 1, memory, caller, &measured, error));
+    if (measured.rows > MOST_AXIS_POINTS)
+        return FAIL(error, DEBYE_BAD_INPUT, "%s: %s has %zu rows, and the limit is %d",
+                    measured.name, name, measured.rows, MOST_AXIS_POINTS);
+    for (size_t i = 0; i < measured.rows; i++)
+        if (measured.x[i] < 0 || measured.x[i] > most)
+            return FAIL(error, DEBYE_BAD_INPUT,
+                        "%s: row %zu of %s has %g, and %.*s must be from 0 to %g; remove the row",
+                        measured.name, i + 1, name, measured.x[i], (int)strcspn(name, "."), name,
+                        most);
+    if (file == Q_FILE)
+        axis_doubt_unit(settings, &measured, caller);
+    if (file == Q_FILE && measured.says_two_theta)
+        tell(caller, DEBYE_WARNING,
+             "%s: the header speaks of 2 theta, and q.file takes the first column for q; "
+             "two_theta.file takes it for the angle",
+             measured.name);
+    made->count = measured.rows;
+    made->value = measured.x;
+    return DEBYE_OK;
+}
+
+static void survey(table_axis *made) {
+    const double *value = made->value;
+    if (made->count > 1)
+        made->step = fmax(0, (value[made->count - 1] - value[0]) / (double)(made->count - 1));
+    made->least = made->largest = value[0];
+    for (size_t i = 1; i < made->count; i++) {
+        made->least = fmin(made->least, value[i]);
+        made->largest = fmax(made->largest, value[i]);
+        if (fabs(value[i] - value[0] - (double)i * made->step) > WHOLE_STEPS * made->step)
+            made->step = 0;
+    }
+}
+
+setting_id axis_foremost(const setting_values *settings, setting_id first) {
+    setting_id foremost = first;
+    for (setting_id id = first; id < first + AXIS_FORMS; id++)
+        foremost = settings->of[id].source > settings->of[foremost].source ? id : foremost;
+    return foremost;
+}
+
+void axis_drop(setting_values *settings, setting_id first) {
+    for (int form = 0; form < AXIS_FORMS; form++)
+        settings->of[first + form].source = SOURCE_NONE;
+}
+
+debye_status axis_make(setting_values *settings, setting_id first, double default_scale,
+                       pool *memory, const listener *caller, table_axis *made, debye_error *error) {
+    const axis_settings own = {&settings->of[first], &setting_rules[first]};
+    setting_value *of = own.of;
+    const int list = of[AXIS_FILE].source > of[AXIS_VALUES].source ? AXIS_FILE : AXIS_VALUES;
+    const bool listed = setting_was_given(&of[list]);
+    *made = (table_axis){.end = first + (listed ? list : AXIS_MAX)};
+    if (listed)
+        TRY(displace_range(own, list, error));
+    if (list == AXIS_FILE) {
+        TRY(read_axis(settings, first + AXIS_FILE, memory, caller, made, error));
+    } else if (listed) {
+        made->count = of[AXIS_VALUES].count;
+        made->value = of[AXIS_VALUES].numbers;
+    } else {
+        for (int form = AXIS_MIN; form <= AXIS_STEP; form++)
+            of[form].number *= setting_was_given(&of[form]) ? 1 : default_scale;
+        TRY(make_range(own, memory, caller, made, error));
+    }
+    survey(made);
+    return DEBYE_OK;
+}

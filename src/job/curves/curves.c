@@ -1,0 +1,199 @@
+/* Applies scattering factors, thermal motion and the instrument to pair sums. */
+#include <math.h>
+
+#include "job/curves/gathering.h"
+#include "physics/periodic.h"
+
+/* Adds size f_a f_b T_a T_b, times the pair's sums if they are given. Sums with widths have their
+   T already. */
+static void add_pair(const gathering *self, size_t a, size_t b, double size, const double *sums) {
+    const curve_model *model = self->model;
+    const sample_component *component = model->sample->component;
+    const sum_complex *factor = &self->pass->factor[self->first];
+    const sum_complex *f = &factor[(size_t)component[a].species * model->grid->count];
+    const sum_complex *g = &factor[(size_t)component[b].species * model->grid->count];
+    const double *damping = self->pass->damping;
+    const bool damped = sums && self->pass->job.widths, unweighted = is_unweighted(model->request);
+    double *partial = gathering_partial(self, a, b);
+    for (size_t k = 0; k < self->count; k++) {
+        const double bare =
+            size * (sums ? sums[k] : 1) *
+            (damped ? 1 : damping[a * self->count + k] * damping[b * self->count + k]);
+        const double term = bare * real_product(f[k], g[k]);
+        self->row[k] += term;
+        if (partial)
+            partial[k] += unweighted ? bare : term;
+    }
+}
+
+/* Adds or takes off the sum of |o f T|^2: each atom as a pair with itself. */
+static void add_overlaps(const gathering *self, double sign) {
+    const sample *made = self->model->sample;
+    const size_t channels = (size_t)made->points.channels;
+    for (size_t a = 0; a < made->component_count; a++)
+        for (size_t b = a - a % channels; b <= a; b++)
+            add_pair(self, a, b,
+                     sign * (a == b ? 1 : 2) * made->overlap[a * channels + b % channels], NULL);
+}
+
+/* Below the least wave vector there is nothing to know. Those nodes take the value at the edge, for
+   an instrument that smears them into the rest, and are made nan once on the shown axis. */
+static void divide_by_box(const gathering *self, const double *box) {
+    const curve_model *model = self->model;
+    const double *q = &model->grid->q[self->first];
+    curve_doubts found = {.least_wave_vector = periodic_least_wave_vector(&model->sample->cell) /
+                                               (1 + model->parameters->expansion) * (1 - 1e-12)};
+    size_t edge = SIZE_MAX;
+    for (size_t k = 0; k < self->count; k++) {
+        if (q[k] < found.least_wave_vector)
+            continue;
+        edge = edge == SIZE_MAX || q[k] < q[edge] ? k : edge;
+        doubts_join(&found, &(curve_doubts){.magnification = 1 / fabs(box[k]), .gap_q = q[k]});
+    }
+    doubts_join(&self->curves->doubts, &found);
+    add_overlaps(self, 1);
+    for (size_t at = 0; at < self->curves->sheet.columns * self->count; at++)
+        self->row[at] /= box[at % self->count];
+    add_overlaps(self, -1);
+    for (size_t at = 0; at < self->curves->sheet.columns * self->count; at++) {
+        const size_t k = at % self->count;
+        if (q[k] < found.least_wave_vector)
+            self->row[at] = edge == SIZE_MAX ? 0 : self->row[at - k + edge];
+    }
+}
+
+static void blank_unknown(const gathering *self, double *shown) {
+    const curve_request *request = self->model->request;
+    for (size_t k = 0; k < request->shown.count; k++)
+        if (request->q[k] < self->curves->doubts.least_wave_vector)
+            shown[k] = NAN;
+}
+
+/* Adds the self term of a species at some nodes. */
+static void add_self(const gathering *self, size_t species, node_span nodes, double *values) {
+    const q_grid *grid = self->model->grid;
+    for (size_t k = 0; k < nodes.count; k++)
+        values[k] +=
+            self->occupied[species] * self->pass->square[species * grid->count + nodes.first + k];
+}
+
+static debye_status show_intensity(gathering *self, debye_error *error) {
+    const curve_model *model = self->model;
+    const curve_request *request = model->request;
+    const curve_sheet *sheet = &self->curves->sheet;
+    const node_span seen = model->grid->seen;
+    const size_t columns = request_has_partials(request, CURVE_INTENSITY) ? sheet->columns : 1;
+    double *values = POOL_ARRAY(&self->memory, double, columns *seen.count);
+    if (!values)
+        return OUT_OF_MEMORY(error);
+    for (size_t column = 0; column < columns; column++)
+        memcpy(&values[column * seen.count],
+               &self->row[column * self->count + seen.first - self->first],
+               seen.count * sizeof *values);
+    for (size_t s = 0; s < model->roster->count; s++) {
+        add_self(self, s, model->grid->plain, sheet_self(sheet));
+        add_self(self, s, seen, values);
+        if (columns > 1)
+            add_self(self, s, seen, &values[(1 + sum_pair_index(s, s)) * seen.count]);
+    }
+    for (size_t column = 0; column < columns; column++) {
+        double *shown = sheet_curve(sheet, request, column, CURVE_INTENSITY);
+        TRY(instrument_apply(&model->parameters->machine, &model->grid->view,
+                             &values[column * seen.count], shown, error));
+        blank_unknown(self, shown);
+    }
+    const double *total = sheet_curve(sheet, request, 0, CURVE_INTENSITY);
+    const double estimate = self->pass->result.error_estimate + model->sample->error;
+    for (size_t k = 0; k < request->shown.count; k++)
+        sheet_error(sheet, request)[k] = estimate * fmax(total[k], sheet_self(sheet)[k]);
+    return DEBYE_OK;
+}
+
+/* Writes N (S - 1) at some nodes to excess[column][node]. */
+static void write_excess(const gathering *self, node_span nodes, double *excess) {
+    const curve_model *model = self->model;
+    const q_grid *grid = model->grid;
+    const double *row = &self->row[nodes.first - self->first];
+    const bool unweighted = is_unweighted(model->request);
+    for (size_t k = 0; k < nodes.count; k++) {
+        sum_complex sum = {0};
+        double squares = 0;
+        for (size_t s = 0, at = nodes.first + k; s < model->roster->count; s++, at += grid->count) {
+            sum.re += self->occupied[s] * grid->factor[at].re;
+            sum.im += self->occupied[s] * grid->factor[at].im;
+            squares += self->occupied[s] * grid->square[at];
+        }
+        const double scale = gathering_sharpening(self, sum, squares, grid->q[nodes.first + k]);
+        for (size_t column = 0; column < (unweighted ? 1 : self->curves->sheet.columns); column++)
+            excess[column * nodes.count + k] = scale * row[column * self->count + k];
+    }
+    for (size_t s = 0, column = 1; unweighted && s < model->roster->count; s++) {
+        for (size_t t = 0; t <= s; t++, column++) {
+            const double scale = gathering_scale(self, s, t, model->request->partials);
+            for (size_t k = 0; k < nodes.count; k++)
+                excess[column * nodes.count + k] = scale * row[column * self->count + k];
+        }
+    }
+}
+
+static debye_status show_structure_factor(gathering *self, debye_error *error) {
+    const curve_sheet *sheet = &self->curves->sheet;
+    const node_span plain = self->model->grid->plain;
+    double *excess = POOL_ARRAY(&self->memory, double, sheet->columns *plain.count);
+    if (!excess)
+        return OUT_OF_MEMORY(error);
+    write_excess(self, plain, excess);
+    for (size_t column = 0; column < sheet->columns; column++) {
+        double *shown = sheet_curve(sheet, self->model->request, column, CURVE_STRUCTURE_FACTOR);
+        memcpy(shown, &excess[column * plain.count], plain.count * sizeof *shown);
+        blank_unknown(self, shown);
+    }
+    return DEBYE_OK;
+}
+
+static debye_status show_pdf(gathering *self, const sum_options *options, debye_error *error) {
+    const curve_model *model = self->model;
+    const curve_sheet *sheet = &self->curves->sheet;
+    const pdf_axis along = {model->request->r.count, model->request->r.value,
+                            model->parameters->qdamp, model->parameters->lorch};
+    double *excess = POOL_ARRAY(&self->memory, double, sheet->columns * model->grid->rule.count);
+    double *pdf = POOL_ARRAY(&self->memory, double, sheet->columns *along.count);
+    if (!excess || !pdf)
+        return OUT_OF_MEMORY(error);
+    write_excess(self, model->grid->integrated, excess);
+    TRY(pdf_transform(&model->grid->rule, sheet->columns, excess, &along, options, pdf, error));
+    for (size_t column = 0; column < sheet->columns; column++)
+        memcpy(sheet_curve(sheet, model->request, column, CURVE_PDF), &pdf[column * along.count],
+               along.count * sizeof *pdf);
+    return DEBYE_OK;
+}
+
+static debye_status show_sums(gathering *self, const double *box, const sum_options *options,
+                              debye_error *error) {
+    const curve_request *request = self->model->request;
+    const pair_pass *pass = self->pass;
+    TRY(gathering_open(self, error));
+    for (size_t a = 0; a < self->model->sample->component_count; a++)
+        for (size_t b = 0; b <= a; b++)
+            add_pair(self, a, b, a == b ? 1 : 2,
+                     &pass->result.pairs[sum_pair_index(a, b) * self->count]);
+    if (box)
+        divide_by_box(self, box);
+    if (pass->kind == PASS_PATTERN && request->wants[CURVE_INTENSITY])
+        TRY(show_intensity(self, error));
+    if (pass->kind == PASS_PATTERN && request->wants[CURVE_STRUCTURE_FACTOR])
+        TRY(show_structure_factor(self, error));
+    if (pass->kind == request_pass_of(request, CURVE_PDF) && request->wants[CURVE_PDF])
+        TRY(show_pdf(self, options, error));
+    return DEBYE_OK;
+}
+
+debye_status curves_of_sums(const curve_model *model, const pair_pass *pass, const double *box,
+                            const sum_options *options, sample_curves *curves, debye_error *error) {
+    const node_span nodes = model->grid->summed[pass->kind];
+    gathering self = {
+        .model = model, .pass = pass, .curves = curves, .first = nodes.first, .count = nodes.count};
+    const debye_status status = show_sums(&self, box, options, error);
+    pool_release(&self.memory);
+    return status;
+}

@@ -1,0 +1,55 @@
+/* The q at which the pair sums are needed, and the scattering factors there. */
+#ifndef DEBYE_JOB_CURVES_GRID_H
+#define DEBYE_JOB_CURVES_GRID_H
+
+#include "job/curves/sample.h"
+#include "physics/pdf.h"
+
+/* The part of the tolerance that an instrument which smears may use up. */
+#define INSTRUMENT_SHARE 0.1
+
+typedef struct {
+    size_t first, count;
+} node_span;
+
+/* What of the samples a grid depends on. It is rounded up in coarse steps, so that frames share a
+   grid and yet no frame's result depends on those before it. */
+typedef struct {
+    double smeared, transformed; /* the longest distance, blur included; 0 where there is no need */
+} grid_reach;
+
+typedef struct {
+    pool memory; /* release it when done, also after a failure */
+    grid_reach reach;
+    size_t count;
+    const double *q; /* in 1/angstrom */
+    double least_q, largest_q;
+
+    /* The shown axis, the instrument's nodes and the quadrature's. The first two may be one. */
+    node_span plain, seen, integrated;
+    node_span summed[PASS_KINDS];
+    instrument_grid view;
+    pdf_rule rule;
+
+    size_t tabulated;    /* species */
+    sum_complex *factor; /* [species][count]: f */
+    double *square;      /* [species][count]: the mean of |f|^2 */
+    double
+        *shape; /* [species][count]: solvent_shape, if there is a solvent; the others are without */
+} q_grid;
+
+/* The most that a pair's U_i + U_j is multiplied by, by instrument.qbroad. */
+double grid_broadening(const curve_request *request, const curve_parameters *parameters,
+                       sample_extent extent);
+
+grid_reach grid_reach_of(const curve_request *request, const curve_parameters *parameters,
+                         const species_roster *roster, sample_extent extent);
+
+debye_status grid_make(const curve_request *request, const curve_parameters *parameters,
+                       grid_reach reach, q_grid *grid, debye_error *error);
+
+/* Adds the factors of the species that are new in the roster. */
+debye_status grid_tabulate(q_grid *grid, const species_roster *roster, const listener *caller,
+                           debye_error *error);
+
+#endif

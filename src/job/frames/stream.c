@@ -1,0 +1,189 @@
+/* Walks through the files and their frames, and says what each file holds. */
+#include "job/frames/stream.h"
+
+#include "job/frames/inspect.h"
+#include "job/job.h"
+
+static void relay_note(debye_note_kind kind, const char *message, void *context) {
+    frame_stream *stream = context;
+    if (stream->is_ahead)
+        text_add(&stream->deferred, "%c%s\n", kind == DEBYE_NOTE ? 'N' : 'W', message);
+    else
+        stream->job->caller.note(kind, message, stream->job->caller.note_context);
+}
+
+static bool relay_progress(double fraction, void *context) {
+    const frame_stream *stream = context;
+    const listener *caller = &stream->job->caller;
+    if (stream->is_ahead)
+        return !stream->stopping;
+    return !caller->progress || caller->progress(fraction, caller->progress_context);
+}
+
+static debye_status open_file(frame_stream *stream, job_frame *frame, debye_error *error) {
+    const job_outcome *outcome = &stream->job->outcome;
+    const setting_value *of = outcome->in_effect.of;
+    stream->voice =
+        (listener){stream->job->caller.note ? relay_note : NULL, stream, relay_progress, stream};
+    stream->source = (frame_source){.of = of,
+                                    .caller = &stream->voice,
+                                    .atoms = &frame->read,
+                                    .checks_all = stream->describing,
+                                    .counts_all = stream->describing || of[OUTPUT_REPORT].text};
+    stream->is_open = true;
+    /* A box is meant to be full and to split its molecules when it stands for an endless system. */
+    stream->box_was_doubted = outcome->request.periodic != PERIODIC_OFF || particle_is_wanted(of);
+    return frames_open(&stream->source, outcome->files[stream->file], error);
+}
+
+static void close_file(frame_stream *stream) {
+    job_outcome *outcome = &stream->job->outcome;
+    outcome->frames += stream->source.total;
+    outcome->frames_chosen += stream->describing ? stream->source.chosen : stream->source.taken;
+    frames_close(&stream->source);
+    stream->is_open = false;
+    stream->ended = ++stream->file == outcome->file_count;
+}
+
+/* `source` is NULL for atoms from memory. */
+static debye_status introduce(const frame_stream *stream, const job_frame *frame,
+                              const frame_source *source, debye_error *error) {
+    debye_job *job = stream->job;
+    const listener *caller = source ? source->caller : &job->caller;
+    TRY(job_tell_input(job, frame, source, caller, error));
+    if (stream->describing && stream->file > 0)
+        return DEBYE_OK;
+    debye_error cause;
+    const debye_status status = job_check_structure(job, frame, source, caller, &cause);
+    if (stream->describing)
+        return job_forgive(job, status, &cause, error);
+    return status == DEBYE_OK ? DEBYE_OK : FAIL(error, status, "%s", cause.message);
+}
+
+static debye_status take_frame(frame_stream *stream, job_frame *frame, debye_error *error) {
+    const frame_source *source = &stream->source;
+    const double files = (double)stream->job->outcome.file_count;
+    frame->atoms = &frame->read;
+    frame->is_to_be_cut = particle_is_wanted(source->of);
+    frame->source = source->name;
+    frame->label.frame = source->index;
+    frame->is_doubted = *source->reader.doubt.message;
+    frame->is_one_of_several = files > 1 || frames_are_several(source);
+    frame->share = 1 / (files * (double)(source->chosen ? source->chosen : 1));
+    frame->share_done = (double)stream->file / files +
+                        (source->chosen ? (double)(source->taken - 1) * frame->share : 0);
+    if (source->taken == 1)
+        TRY(introduce(stream, frame, source, error));
+    /* A molecule may drift through a face in any frame. */
+    if (stream->box_was_doubted)
+        return DEBYE_OK;
+    return inspect_box(frame->atoms, source->name, source->index, source->caller,
+                       &stream->box_was_doubted, error);
+}
+
+/* Takes the next frame of the file in hand, or finds its end. */
+static debye_status step(frame_stream *stream, job_frame *frame, bool *found, debye_error *error) {
+    const job_outcome *outcome = &stream->job->outcome;
+    frame_source *source = &stream->source;
+    frame->read.most_bytes =
+        stream->describing ? sum_memory_given() : outcome->in_effect.of[COMPUTE_MEMORY].number;
+    frame->read.own_labels = species_names(outcome->roster.book, &frame->read.own_label_count);
+    if (!stream->is_open)
+        TRY(open_file(stream, frame, error));
+    source->atoms = &frame->read;
+    if (!stream->describing || source->taken == 0)
+        TRY(frames_next(source, found, error));
+    return *found ? take_frame(stream, frame, error) : frames_finish(source, error);
+}
+
+/* False when there is no frame, not even a failed one. */
+static bool next_frame(frame_stream *stream, job_frame *frame) {
+    while (!stream->ended) {
+        bool found = false;
+        const size_t file = stream->file;
+        const debye_status status = step(stream, frame, &found, &frame->cause);
+        if (status != DEBYE_OK || !found)
+            close_file(stream);
+        if (status == DEBYE_OK && !found)
+            continue;
+        frame->label.file = file;
+        frame->status = status;
+        stream->ended |= status != DEBYE_OK &&
+                         (stream->describing || !job_goes_on(&stream->job->outcome, status));
+        return true;
+    }
+    return false;
+}
+
+static void take_given(frame_stream *stream, job_frame *frame) {
+    job_outcome *outcome = &stream->job->outcome;
+    outcome->frames = outcome->frames_chosen = 1;
+    frame->is_used = true;
+    frame->atoms = &stream->job->given.atoms;
+    frame->is_to_be_cut = particle_is_wanted(outcome->in_effect.of);
+    frame->source = "atoms";
+    frame->share = 1;
+    frame->status = introduce(stream, frame, NULL, &frame->cause);
+    stream->ended = true;
+}
+
+void stream_fill(frame_stream *stream, frame_batch *batch) {
+    job_outcome *outcome = &stream->job->outcome;
+    const double start = seconds_now();
+    batch->count = 0;
+    if (outcome->file_count == 0 && !stream->ended) {
+        take_given(stream, &batch->frame[batch->count++]);
+        return;
+    }
+    for (bool full = false; !full;) {
+        job_frame *frame = &batch->frame[batch->count];
+        frame->is_used = true;
+        /* Or else every place of a batch might come to hold the room of a large frame. */
+        if (batch->count > 0 && frame->read.capacity > 4 * (size_t)MOST_ATOMS_OF_SMALL_FRAME)
+            structure_release(&frame->read);
+        if (!next_frame(stream, frame))
+            break;
+        full = ++batch->count == BATCH_FRAMES || stream->describing || !frame_is_small(frame);
+    }
+    outcome->read_seconds += seconds_now() - start;
+}
+
+static void *fill_ahead(void *argument) {
+    frame_stream *stream = argument;
+    stream_fill(stream, stream->filling);
+    return NULL;
+}
+
+bool stream_start_filling(frame_stream *stream, frame_batch *batch) {
+    const frame_source *source = &stream->source;
+    /* A thread that waits for a pipe could not be stopped. */
+    if (stream->ended || (stream->is_open && !source->reader.lines.is_file))
+        return false;
+    if (stream->is_open && source->taken == source->chosen &&
+        stream->file + 1 == stream->job->outcome.file_count)
+        return false;
+    stream->filling = batch;
+    stream->is_ahead = true;
+    if (pthread_create(&stream->thread, NULL, fill_ahead, stream) == 0)
+        return true;
+    stream->is_ahead = false;
+    return false;
+}
+
+void stream_wait(frame_stream *stream, bool wanted) {
+    stream->stopping = !wanted;
+    (void)pthread_join(stream->thread, NULL);
+    stream->is_ahead = false;
+    for (span rest = span_of(text_string(&stream->deferred)); wanted && !span_is_empty(rest);) {
+        const span line = span_cut(&rest, '\n');
+        tell(&stream->job->caller, *line.at == 'N' ? DEBYE_NOTE : DEBYE_WARNING, "%.*s",
+             (int)span_length(line) - 1, line.at + 1);
+    }
+    text_clear(&stream->deferred);
+}
+
+void stream_close(frame_stream *stream) {
+    if (stream->is_open)
+        close_file(stream);
+    text_release(&stream->deferred);
+}

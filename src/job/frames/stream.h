@@ -1,0 +1,42 @@
+/* The chosen frames of all the files of a job, a batch at a time. The next batch can be read on
+   another thread while one is computed. */
+#ifndef DEBYE_JOB_FRAMES_STREAM_H
+#define DEBYE_JOB_FRAMES_STREAM_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "job/batch/batch.h"
+#include "job/frames/frames.h"
+
+/* The job sets the first two and zeroes the rest. A stream must not move while it is open. */
+typedef struct {
+    debye_job *job;
+    bool describing; /* only the first frame of each file is wanted */
+
+    size_t file;
+    bool is_open, box_was_doubted, ended;
+    frame_source source;
+
+    /* Readers speak to this, and it to the caller: at once, or when their thread is joined. */
+    listener voice;
+    bool is_ahead;
+    atomic_bool stopping;
+    text_buffer deferred;
+    pthread_t thread;
+    frame_batch *filling;
+} frame_stream;
+
+/* Reads the next batch, which is empty after the last. It ends with a large frame, or with the most
+   small ones that it holds. A file that cannot be read gives a frame with that failure. */
+void stream_fill(frame_stream *stream, frame_batch *batch);
+
+/* Starts to fill a batch on another thread, if there is more to read and that can be done. */
+bool stream_start_filling(frame_stream *stream, frame_batch *batch);
+
+/* Waits for that thread, after asking it to stop if the batch is no longer `wanted`. */
+void stream_wait(frame_stream *stream, bool wanted);
+
+void stream_close(frame_stream *stream);
+
+#endif

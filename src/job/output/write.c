@@ -1,0 +1,166 @@
+/* The outputs of a job: checked before the computing starts, and written all or none after it. */
+#include "base/error.h"
+#include "io/table.h"
+#include "job/fit/fit.h"
+#include "job/resume/resume.h"
+
+static debye_status write_curve(debye_job *job, setting_id id, output_file *file,
+                                text_buffer *buffer, debye_error *error) {
+    job_outcome *outcome = &job->outcome;
+    const frame_totals *all = &outcome->totals;
+    const curve_kind which = (curve_kind)(id - OUTPUT_INTENSITY);
+    if (outcome->fit && (id == OUTPUT_FIT || job_keeps_each(outcome)))
+        return fit_write(job, file, buffer, error);
+    job_add_header(outcome, which, buffer);
+    if (!job_keeps_each(outcome))
+        return table_write(file, buffer, &all->mean[which], &job->caller, error);
+    for (size_t i = 0; i < all->block_count; i++) {
+        const block_label label = all->blocks[i].label;
+        TRY(totals_read_block(outcome, i, which, error));
+        text_add(buffer, "%s# ", i ? "\n\n" : "");
+        text_add_quoted(buffer, outcome->file_count ? outcome->files[label.file] : "atoms");
+        if (label.frame == NO_FRAME)
+            text_add(buffer, " failed\n");
+        else
+            text_add(buffer, " frame %zu\n", label.frame);
+        TRY(ask_to_go_on(&job->caller, error));
+        TRY(table_write(file, buffer, &all->block, &job->caller, error));
+    }
+    return DEBYE_OK;
+}
+
+/* An output that is one piece of text. */
+static debye_status write_text(debye_job *job, setting_id id, output_file *file,
+                               text_buffer *buffer, debye_error *error) {
+    (id == OUTPUT_PLOT ? job_add_plot : job_add_report)(job, buffer);
+    return output_write(file, buffer, error);
+}
+
+static const struct {
+    setting_id id;
+    debye_status (*write)(debye_job *, setting_id, output_file *, text_buffer *, debye_error *);
+} outputs[] = {{OUTPUT_INTENSITY, write_curve}, {OUTPUT_STRUCTURE_FACTOR, write_curve},
+               {OUTPUT_PDF, write_curve},       {OUTPUT_DISTANCES, write_curve},
+               {OUTPUT_PLOT, write_text},       {OUTPUT_PARTICLE, job_write_particle},
+               {OUTPUT_FIT, write_curve},       {OUTPUT_REPORT, write_text},
+               {CHECKPOINT_FILE, NULL}};
+
+enum { OUTPUT_COUNT = sizeof outputs / sizeof *outputs };
+
+static bool is_stream(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
+/* Where an output goes: a path, "-" or NULL. The fit, or else the intensity, takes the stream when
+ * no table or plot has a file, unless another output has taken it. */
+static const char *destination(const debye_job *job, setting_id id) {
+    const setting_value *of = job->settings.of;
+    const bool is_main =
+        job->outcome.fit ? id == OUTPUT_FIT
+                         : id == OUTPUT_INTENSITY && job->outcome.request.wants[CURVE_INTENSITY];
+    if (of[id].text || !is_main)
+        return of[id].text;
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        if (is_stream(of[outputs[i].id].text) ||
+            (of[outputs[i].id].text && outputs[i].id <= OUTPUT_PLOT))
+            return NULL;
+    return "-";
+}
+
+static const char *input_replaced(const debye_job *job, const char *path) {
+    for (int id = 0; id < SETTING_COUNT; id++) {
+        const setting_value *value = &job->settings.of[id];
+        if (setting_rules[id].kind == KIND_INPUT && value->text &&
+            output_would_replace(path, value->text))
+            return value->text;
+    }
+    const setting_value *species = &job->settings.of[SPECIES];
+    for (size_t i = 0; i < species->count; i++) {
+        const char *table = species->entries[i].of[SPECIES_TABLE].text;
+        if (table && output_would_replace(path, table))
+            return table;
+    }
+    const setting_value *named = &job->settings.of[STRUCTURE_FILE];
+    for (size_t i = 0; i < named->count; i++)
+        if (output_would_replace(path, named->texts[i]))
+            return named->texts[i];
+    for (size_t i = 0; i < job->outcome.file_count; i++)
+        if (output_would_replace(path, job->outcome.files[i]))
+            return job->outcome.files[i];
+    for (const struct run_file_entry *file = job->run_files.first; file; file = file->next)
+        if (output_would_replace(path, file->path))
+            return file->path;
+    return NULL;
+}
+
+static debye_status check_output(const debye_job *job, size_t index, debye_error *error) {
+    const setting_value *value = &job->settings.of[outputs[index].id];
+    const char *name = setting_name(outputs[index].id), *path = value->text;
+    for (size_t i = 0; i < index; i++) {
+        const char *other = job->settings.of[outputs[i].id].text;
+        if (other && (is_stream(path) || is_stream(other) ? is_stream(path) == is_stream(other)
+                                                          : output_would_replace(path, other)))
+            return FAIL(error, DEBYE_BAD_INPUT, "%s%s and %s are both '%s'; give each its own file",
+                        value->where, setting_name(outputs[i].id), name, path);
+    }
+    if (is_stream(path))
+        return DEBYE_OK;
+    const char *input = input_replaced(job, path);
+    if (input)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s%s = '%s' would replace the input '%s'; choose another name", value->where,
+                    name, path, input);
+    debye_error cause;
+    const debye_status status = output_probe(path, &cause);
+    return status == DEBYE_OK ? DEBYE_OK : FAIL(error, status, "%s%s", value->where, cause.message);
+}
+
+debye_status job_check_outputs(const debye_job *job, debye_error *error) {
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        if (job->settings.of[outputs[i].id].text)
+            TRY(check_output(job, i, error));
+    return DEBYE_OK;
+}
+
+static debye_status write_all(debye_job *job, FILE *stream, output_file *files, text_buffer *buffer,
+                              debye_error *error) {
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        const char *path = destination(job, outputs[i].id);
+        if (!path || !outputs[i].write || (is_stream(path) && !stream))
+            continue;
+        if (is_stream(path))
+            output_borrow(&files[i], stream);
+        else
+            TRY(output_open(&files[i], path, error));
+        TRY(outputs[i].write(job, outputs[i].id, &files[i], buffer, error));
+        TRY(output_finish(&files[i], error));
+    }
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        TRY(output_commit(&files[i], error));
+        if (files[i].target)
+            tell(&job->caller, DEBYE_NOTE, "wrote %s", files[i].name);
+    }
+    for (size_t i = 0; job->outcome.saved && i < OUTPUT_COUNT; i++)
+        output_settle(&files[i]);
+    if (job->outcome.saved)
+        checkpoint_remove(job->outcome.saved, &job->caller);
+    return DEBYE_OK;
+}
+
+debye_status debye_write(debye_job *job, FILE *stream, debye_error *error) {
+    if (job->outcome.stage != STAGE_RUN)
+        return FAIL(error, DEBYE_BAD_INPUT, "there is nothing to write: run the job first");
+    output_file files[OUTPUT_COUNT] = {{0}};
+    text_buffer buffer = {0};
+    const debye_status status = write_all(job, stream, files, &buffer, error);
+    text_release(&buffer);
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        output_close(&files[i]);
+    if (status == DEBYE_OK && job->outcome.files_failed)
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%zu of the %zu files could not be computed; their %s hold nan",
+                    job->outcome.files_failed, job->outcome.file_count,
+                    job->outcome.fit ? "rows" : "blocks");
+    /* The input was found good before the run, so whatever goes wrong now is the system's. */
+    return job_save_on_leaving(job, status == DEBYE_BAD_INPUT ? DEBYE_FAILED : status, error);
+}

@@ -1,0 +1,115 @@
+/* Finds or counts the particle of each rung that has a weight, and mixes their distances. */
+#include "job/particles/family.h"
+
+#include <math.h>
+
+#include "base/error.h"
+
+void family_open(particle_family *family, const particle_set *set) {
+    *family = (particle_family){.crystal = set->crystal};
+    if (set->sizes.sd == 0 && set->crystal.shape.has_ends)
+        family->crystal.shape.length_held_at = set->sizes.mean;
+}
+
+static double memory_allowed(const sum_options *options) {
+    return (options->memory > 0 ? options->memory : sum_memory_given()) - options->memory_taken;
+}
+
+/* The job's self term is scaled to the member, as the floor of its error. */
+static debye_status count_member(particle_family *family, double diameter, const sum_job *job,
+                                 const sum_options *options, pool *scratch, family_member *member,
+                                 debye_error *error) {
+    static const double whole = 1;
+    const particle *crystal = &family->crystal;
+    cell_runs cut;
+    TRY(particle_cut(crystal, diameter, scratch, &cut, error));
+    double *self = POOL_ARRAY(scratch, double, job->q_count), in_job = 0;
+    member->copies = POOL_ARRAY(&family->memory, double, crystal->cell.count);
+    if (!self || !member->copies)
+        return OUT_OF_MEMORY(error);
+    member->radius = particle_radius(crystal, &cut);
+    for (size_t atom = 0; atom < crystal->cell.count; atom++) {
+        member->copies[atom] = cell_runs_count(&cut, atom);
+        in_job += sum_copies(job->lattice, atom);
+    }
+    for (size_t k = 0; k < job->q_count; k++)
+        self[k] = job->self[k] * member->atoms / in_job;
+    sum_lattice lattice = particles_lattice(crystal);
+    lattice.size_count = 1;
+    lattice.sizes = &cut;
+    lattice.share = &whole;
+    sum_job own = *job;
+    own.lattice = &lattice;
+    own.self = self;
+    own.keeps_distances = true;
+    sum_options share = *options;
+    share.memory_taken += family->bytes;
+    TRY(sum_make_plan(&own, &share, &family->plan, error));
+    TRY(sum_run(&own, &share, &family->plan, &member->result, error));
+    family->bytes += sum_distances_bytes(member->result.distances);
+    return DEBYE_OK;
+}
+
+static debye_status find_member(particle_family *family, const size_rung *rung, const sum_job *job,
+                                const sum_options *options, const family_member **found,
+                                debye_error *error) {
+    for (size_t n = 0; n < family->member_count; n++) {
+        *found = &family->members[n];
+        if (family->members[n].atoms == rung->atoms)
+            return DEBYE_OK;
+    }
+    if (!POOL_GROW(&family->memory, family->members, family->member_count, family->capacity))
+        return OUT_OF_MEMORY(error);
+    family_member *member = &family->members[family->member_count];
+    *member = (family_member){.atoms = rung->atoms};
+    pool scratch = {0};
+    const debye_status status =
+        count_member(family, exp(rung->place), job, options, &scratch, member, error);
+    pool_release(&scratch);
+    if (status != DEBYE_OK)
+        pool_release(&member->result.memory);
+    family->member_count += status == DEBYE_OK;
+    *found = member;
+    return status;
+}
+
+debye_status family_mix(particle_family *family, const size_distribution *sizes, const sum_job *job,
+                        const sum_options *options, debye_error *error) {
+    const particle *crystal = &family->crystal;
+    size_ladder *ladder = &family->ladder;
+    TRY(particles_check_size(crystal, sizes_largest(sizes), memory_allowed(options), error));
+    TRY(sizes->sd > 0 ? ladder_weigh_sizes(ladder, crystal, sizes, error)
+                      : ladder_weigh_diameter(ladder, crystal, sizes->mean, error));
+    if (!family->copies)
+        family->copies = POOL_ARRAY(&family->memory, double, crystal->cell.count);
+    if (!family->copies)
+        return OUT_OF_MEMORY(error);
+    memset(family->copies, 0, crystal->cell.count * sizeof *family->copies);
+    pool_release(&family->mixture.memory);
+    family->mixture = (sum_mixture){0};
+    family->diameter = 0;
+    /* From the largest down, so that the mixture never has to grow. */
+    for (const size_rung *rung = ladder->rungs + ladder->count; rung-- > ladder->rungs;) {
+        if (rung->weight == 0)
+            continue;
+        const family_member *member = NULL;
+        TRY(find_member(family, rung, job, options, &member, error));
+        TRY(sum_mix(&family->mixture, member->result.distances, rung->weight, error));
+        family->diameter = fmax(family->diameter, 2 * member->radius);
+        for (size_t atom = 0; atom < crystal->cell.count; atom++)
+            family->copies[atom] += rung->weight * member->copies[atom];
+    }
+    return family->mixture.distances
+               ? DEBYE_OK
+               : FAIL(error, DEBYE_BAD_INPUT, "a particle %.4g A across has no atom in it",
+                      sizes->mean);
+}
+
+void family_release(particle_family *family) {
+    for (size_t n = 0; n < family->member_count; n++)
+        pool_release(&family->members[n].result.memory);
+    pool_release(&family->mixture.memory);
+    pool_release(&family->ladder.memory);
+    pool_release(&family->memory);
+    *family = (particle_family){0};
+}

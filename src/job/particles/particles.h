@@ -1,0 +1,37 @@
+/* The particles that a job cuts from a frame: one size or a distribution, as the sums take them. */
+#ifndef DEBYE_JOB_PARTICLES_PARTICLES_H
+#define DEBYE_JOB_PARTICLES_PARTICLES_H
+
+#include "job/particles/settings.h"
+#include "sum/sum.h"
+
+/* A zeroed one may be released. */
+typedef struct {
+    particle crystal; /* its `cell` holds the atoms to make a sample of */
+    size_distribution sizes;
+    sum_lattice lattice;
+    double *copies;    /* [atom of the cell]: how many the mean particle has */
+    double diameter;   /* no distance is longer */
+    double bytes;      /* that all this takes */
+    cell_runs typical; /* the particle of the mean diameter */
+    pool memory;
+} particle_set;
+
+/* Cuts the shape of the settings at these sizes, into a zeroed set. A particle with no atom, or one
+   that is too large, is refused before any work. */
+debye_status particles_cut(const setting_value *of, const structure *frame,
+                           const size_distribution *sizes, particle_set *made, debye_error *error);
+
+/* Refuses a diameter that is past the limit on atoms, or whose rows pass the bytes allowed. */
+debye_status particles_check_size(const particle *crystal, double diameter, double allowed,
+                                  debye_error *error);
+
+/* A lattice of the set's crystal, with no sizes yet. */
+sum_lattice particles_lattice(const particle *crystal);
+
+/* What was cut, in words. */
+void particles_describe(const particle_set *set, text_buffer *out);
+
+void particles_release(particle_set *set);
+
+#endif

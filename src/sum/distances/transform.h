@@ -1,0 +1,28 @@
+/* From a distribution of distances to the pair sums at each q. */
+#ifndef DEBYE_SUM_DISTANCES_TRANSFORM_H
+#define DEBYE_SUM_DISTANCES_TRANSFORM_H
+
+#include "sum/distances/distribution.h"
+
+/* A bin is at most this wide, in units of 1 / q_max: four bins to the shortest period. */
+#define WIDEST_BIN (M_PI / 2)
+
+/* What multiplies sinc(q r) in a term. A zeroed one is 1. */
+typedef struct {
+    double window_cutoff;     /* of the positive window, or 0 */
+    const sum_widths *widths; /* or NULL */
+} term_shape;
+
+/* Writes to value[pair][q], which is zeroed, the sum of the terms over a distribution that has no
+   offset. Of `axis` only the q and the number of pairs are read. */
+debye_status transform(const hardware *machine, const distribution *distances,
+                       const term_shape *shape, const task *axis, double *value,
+                       debye_error *error);
+
+/* Adds to value[pair][q] the sum of amplitude[pair][n] * sin(q r[n]) / q. */
+void sum_sines(const hardware *machine, const task *axis, const double *r, const double *amplitude,
+               size_t count, double *value);
+
+engine_cost transform_cost(const task *work, const hardware *machine, const binning *bins);
+
+#endif

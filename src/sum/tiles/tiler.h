@@ -1,0 +1,28 @@
+/* Sorts a task's points into tiles. The tiles do not depend on the number of threads. */
+#ifndef DEBYE_SUM_TILES_TILER_H
+#define DEBYE_SUM_TILES_TILER_H
+
+#include "sum/entries.h"
+#include "sum/tiles/tiles.h"
+
+typedef struct {
+    tiling tiled;
+    tile_point *points;   /* the same as tiled.points, to be reordered */
+    uint32_t *first_tile; /* of each set in each layer, and one past the last */
+    int layers;           /* more than 1 for a supercell: see images.h */
+    entry_list entries;
+} tiler;
+
+/* Tiles of at most `capacity` points, split further at wide gaps. */
+debye_status tiler_start(session *pass, int capacity, tiler *self, debye_error *error);
+
+/* Splits every tile whose radius is larger than this. */
+debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error *error);
+
+/* Numbers the units, each a tile and a strip of at most `strip` tiles. */
+debye_status tiler_number(session *pass, uint32_t strip, tiler *self, debye_error *error);
+
+/* What tiling takes. */
+engine_cost tiler_cost(const task *work, const hardware *machine);
+
+#endif

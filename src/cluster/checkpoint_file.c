@@ -170,15 +170,14 @@ static span line_not_in(const char *lines, const char *others) {
 
 static debye_status check_belongs(const checkpoint *self, const file_head *head, parcel *file,
                                   debye_error *error) {
-    const char *settings = parcel_text(file, NULL), *version = parcel_text(file, NULL);
+    const char *settings = parcel_text(file, NULL);
+    /* The version that wrote it does not matter: the format says what its numbers mean. */
+    (void)parcel_text(file, NULL);
     const span had = line_not_in(settings, self->settings);
     const span has = line_not_in(self->settings, settings);
     const span shown = span_is_empty(had) ? has : had;
     debye_error why;
-    if (strcmp(version, debye_version()) != 0)
-        error_format(&why, "the checkpoint is of debye %.20s, which can finish it, and this is %s",
-                     version, debye_version());
-    else if (!span_is_empty(shown))
+    if (!span_is_empty(shown))
         error_format(&why, "the checkpoint is of another job, which %s %.*s",
                      span_is_empty(had) ? "did not have" : "had",
                      (int)fewer(span_length(shown), 200), shown.at);

@@ -131,33 +131,54 @@ TEST(a_damaged_checkpoint_is_refused) {
     assert_left_alone("has format 2, and this debye reads format 1");
 }
 
-/* Three frames of unit scatterers, stopped in the second. If this fails, units or tallies no longer
-   mean what they did: raise CHECKPOINT_FORMAT, and add a file for it. */
-TEST(the_checkpoint_of_format_1_resumes) {
-    const cluster_case old = {"format 1",
-                              "structure.file=gas.xyz radiation=unit q.values=[0.5,1,2,4] "
-                              "compute.method=direct output.frames=each",
-                              2100, 3, 0};
-    write_case(&old);
-    if (getenv("DEBYE_NEW_FIXTURE")) {
-        stop_at(&old, 2, 0.4);
-        const file_bytes made = bytes_of("run.ckpt");
-        write_bytes(getenv("DEBYE_NEW_FIXTURE"), made.bytes, made.size);
-    }
-    const file_bytes kept = bytes_of(SOURCE_DIR "/tests/files/checkpoint/format1.ckpt");
+#define OLD "radiation=unit q.values=[0.5,1,2,4] "
+#define OLD_GAS OLD "structure.file=gas.xyz "
+
+/* Each was stopped within a sum. It may have been made with other vector instructions. */
+static const cluster_case format_1[] = {
+    {"direct", OLD_GAS "compute.method=direct output.frames=each", 2100, 3, 1e-9},
+    {"histogram", OLD_GAS "compute.method=histogram", 14000, 1, 1e-4},
+    {"periodic", OLD_GAS "compute.method=histogram periodic=crystalline periodic.cutoff=20", 14000,
+     1, 1e-4},
+    {"fourier", OLD_GAS "compute.method=fourier", 2500, 1, 1e-6},
+    {"lattice",
+     OLD "structure.file=" SOURCE_DIR "/examples/nickel.vasp particle.shape=sphere "
+         "particle.diameter=200 q.values=[0.1,0.5] compute.method=lattice",
+     0, 0, 1e-9}};
+
+/* As a later version finds it. */
+static void write_as_of_another_version(const char *path) {
+    const file_bytes kept = bytes_of(path);
+    unsigned char *version = memmem(kept.bytes, kept.size, "0.1.0", sizeof "0.1.0");
+    assert_non_null(version);
+    version[2] = '0';
+    uint64_t *words = (uint64_t *)kept.bytes;
+    words[kept.size / sizeof *words - 1] = digest_add(0, words, kept.size - sizeof *words);
     write_bytes("run.ckpt", kept.bytes, kept.size);
-    use_saved(&old);
-    if (strcmp(debye_version(), "0.1.0") != 0) {
-        assert_left_alone("is of debye 0.1.0");
-        return;
+}
+
+/* If this fails, units or tallies no longer mean what they did. These files must still resume: see
+   docs/checkpoint-format.md. */
+TEST(the_checkpoints_of_format_1_resume) {
+    for (const cluster_case *old = format_1; old < format_1 + COUNT_OF(format_1); old++) {
+        char path[1024];
+        (void)snprintf(path, sizeof path, SOURCE_DIR "/tests/files/checkpoint/1-%s.ckpt",
+                       old->name);
+        write_case(old);
+        if (getenv("DEBYE_NEW_FIXTURES") && access(path, F_OK) != 0) {
+            stop_at(old, 2, 0.4);
+            const file_bytes made = bytes_of("run.ckpt");
+            write_bytes(path, made.bytes, made.size);
+        }
+        write_as_of_another_version(path);
+        use_saved(old);
+        assert_ok(debye_run(job, &failure));
+        assert_in_range(100 * json_number(debye_report(job), "resumed"), 30, 90);
+        const char *resumed = written_rows();
+        use_case(old);
+        assert_ok(debye_run(job, &failure));
+        assert_same_rows(old, resumed, written_rows());
     }
-    assert_ok(debye_run(job, &failure));
-    assert_in_range(100 * json_number(debye_report(job), "resumed"), 40, 66);
-    const char *resumed = written_rows();
-    use_case(&old);
-    assert_ok(debye_run(job, &failure));
-    /* It may have been made with other vector instructions. */
-    assert_same_rows(&(cluster_case){.allowed = 1e-9}, resumed, written_rows());
 }
 
 TEST(results_that_cannot_be_written_stay_in_the_checkpoint) {
@@ -249,7 +270,7 @@ int main(void) {
         CASE(a_resumed_run_uses_the_saved_work),
         CASE(another_jobs_checkpoint_is_refused_and_the_difference_named),
         CASE(a_damaged_checkpoint_is_refused),
-        CASE(the_checkpoint_of_format_1_resumes),
+        CASE(the_checkpoints_of_format_1_resume),
         CASE(results_that_cannot_be_written_stay_in_the_checkpoint),
         CASE(a_bad_file_among_several_is_still_counted_after_a_stop),
         CASE(a_finished_file_that_can_no_longer_be_read_is_not_passed_over),

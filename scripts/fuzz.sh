@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the libFuzzer targets and runs each on one core, starting from the files in tests/files.
+# Builds the libFuzzer targets and runs them, one on each core, starting from the files in tests/files.
 #
 #   scripts/fuzz.sh [LIBFUZZER OPTION]...     such as -max_total_time=600
 #
@@ -19,17 +19,21 @@ scripts/setup.sh -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_B
     -DCMAKE_C_FLAGS=-O1 -DDEBYE_FUZZ=ON -DDEBYE_TESTS=OFF -DDEBYE_CUDA=OFF -DDEBYE_CHEMFILES=OFF \
     -DDEBYE_MPI=OFF
 
-(($#)) || set -- -seed=1 -runs=10000
-for target in ${TARGETS:-xyz points pdb gro psf lammps-dump lammps-data vasp cif binary curve run-file}; do
-    echo "== $target"
-    seeds=tests/files/$target
+# fuzz TARGET OPTION...
+fuzz() {
+    local target=$1 seeds=tests/files/$1 log=$BUILD_DIR/$1.log
     [[ $target == run-file ]] && seeds=configs
     mkdir -p "$BUILD_DIR/corpus/$target"
-    log=$BUILD_DIR/$target.log
     if ! nice "$BUILD_DIR/tests/fuzz/fuzz-$target" -timeout=20 -artifact_prefix="$BUILD_DIR/$target-" \
-        "$@" "$BUILD_DIR/corpus/$target" "$seeds" >"$log" 2>&1; then
+        "${@:2}" "$BUILD_DIR/corpus/$target" "$seeds" >"$log" 2>&1; then
+        echo "$target failed:"
         tail -n 40 "$log"
-        exit 1
+        return 1
     fi
-    tail -n 1 "$log"
-done
+    echo "$target: $(tail -n 1 "$log")"
+}
+export -f fuzz
+
+(($#)) || set -- -seed=1 -runs=10000
+read -ra targets <<<"${TARGETS:-xyz points pdb gro psf lammps-dump lammps-data vasp cif binary curve run-file}"
+printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I {} bash -c 'fuzz "$@"' - {} "$@"

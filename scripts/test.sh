@@ -9,8 +9,12 @@ source scripts/packages.sh
 need_program pkg-config pkg-config
 install_missing
 python=(-DDEBYE_PYTHON=OFF)
-if [[ " $* " != *" -DDEBYE_PYTHON=OFF "* ]] && make_venv && has_python_header; then
-    python=(-DDEBYE_PYTHON=ON -DPython_EXECUTABLE="$PWD/build-venv/bin/python")
+if [[ " $* " != *" -DDEBYE_PYTHON=OFF "* ]]; then
+    if make_venv && has_python_header; then
+        python=(-DDEBYE_PYTHON=ON -DPython_EXECUTABLE="$PWD/build-venv/bin/python")
+    else
+        echo "Going on without the tests in Python, which need 3.11, its headers, venv and PyPI." >&2
+    fi
 fi
 scripts/setup.sh -DDEBYE_TESTS=ON "${python[@]}" "$@"
 

@@ -121,7 +121,10 @@ static debye_status choose(const sum_job *job, const task *work, const sum_optio
         (void)hardware_find_gpu(options, machine, NULL);
     if (machine->gpu.memory > 0)
         consider(job, work, machine, method, SUM_DEVICE_GPU, best);
-    return best->found ? DEBYE_OK : refuse_method(work, method, error);
+    if (best->found)
+        return DEBYE_OK;
+    (void)refuse_method(work, method, error);
+    return DEBYE_BAD_INPUT;
 }
 
 static const char *size_text(double bytes, char text[32]) {

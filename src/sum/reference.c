@@ -158,7 +158,7 @@ static sums sums_for(session *pass, size_t a, size_t b, size_t first_q) {
     return (sums){.pass = pass,
                   .first_word = sum_pair_index(a, b) * task_columns(work) + first_q,
                   .q = work->q_count ? &work->q[first_q] : NULL,
-                  .q_count = fewer(Q_SPAN, work->q_count - first_q),
+                  .q_count = work->q_count ? fewer(Q_SPAN, work->q_count - first_q) : 0,
                   .variance =
                       work->widths ? work->widths->variance[a] + work->widths->variance[b] : 0};
 }

@@ -61,7 +61,7 @@ debye_status task_make(const sum_job *job, int threads, pool *memory, task *work
 
 /* Sorts an axis into a task that has its diameter. The q at which every sinc is 1 are left out, or
    with `keeps_flat` raised to the largest such. */
-debye_status task_take_axis(const double *q, size_t count, bool keeps_flat, pool *memory,
+debye_status task_take_axis(const double *given, size_t given_count, bool keeps_flat, pool *memory,
                             task *work, debye_error *error);
 
 /* How many sums a pair of components has. */

@@ -113,7 +113,8 @@ static void spread_bin(const grid *self, int64_t bin, const double *weights, dou
         double size = weights[k] / r;
         if (shape->window_cutoff > 0)
             size *= window_at(SUM_WINDOW_POSITIVE, r / shape->window_cutoff);
-        const double own = variance > 0 ? variance * widths_share(shape->widths, r) : 0;
+        const double own =
+            shape->widths && variance > 0 ? variance * widths_share(shape->widths, r) : 0;
         const double in_bins = own / (width * width);
         if (own == 0)
             for (int t = 0; t < TAPS; t++)

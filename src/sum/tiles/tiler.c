@@ -185,9 +185,10 @@ debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error
 static size_t *place_pieces(session *pass, const entry_list *entries, int layers, size_t copies) {
     const size_t own = (size_t)pass->work->set_count * entries->keys;
     size_t *first = POOL_ARRAY(&pass->memory, size_t, (size_t)layers * own + 1);
-    for (size_t n = 0; first && n < (size_t)layers * own; n++)
-        first[n + 1] = first[n] + (entries->first[n % own + 1] - entries->first[n % own]) *
-                                      (n < own ? 1 : copies);
+    for (size_t layer = 0, n = 0; first && layer < (size_t)layers; layer++)
+        for (size_t k = 0; k < own; k++, n++)
+            first[n + 1] =
+                first[n] + (entries->first[k + 1] - entries->first[k]) * (layer ? copies : 1);
     return first;
 }
 

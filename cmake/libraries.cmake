@@ -44,10 +44,12 @@ if(NOT DEBYE_STATIC)
   target_link_options(debye_shared PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
 endif()
 
-# An archive can hide a name only within one object, so all are joined into one first.
+# An archive can hide a name only within one object, so all are joined into one first. That
+# takes GNU's linker, whichever the compiler prefers.
+find_program(GNU_LINKER NAMES ld.bfd ld REQUIRED)
 set(joined ${PROJECT_BINARY_DIR}/debye.o)
 add_custom_command(OUTPUT ${joined} DEPENDS libdebye VERBATIM
-  COMMAND ${CMAKE_LINKER} -r -d --force-group-allocation --whole-archive $<TARGET_FILE:libdebye>
+  COMMAND ${GNU_LINKER} -r -d --force-group-allocation --whole-archive $<TARGET_FILE:libdebye>
           -o ${joined}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=debye_* ${joined})
 add_library(debye_static STATIC ${joined})

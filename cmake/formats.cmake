@@ -54,11 +54,12 @@ else()
   debye_do_without(DEBYE_GEMMI "gemmi, PEGTL or a C++ compiler was not found: no CIF or mmCIF")
 endif()
 
-# chemfiles comes as a shared library only. CHEMFILES_PREFIX is searched for it and nothing else, so
-# that a conda environment does not take the place of the system's other libraries.
+# chemfiles comes as a shared library only, so a static build has it only when the option is ON.
+# CHEMFILES_PREFIX is searched for it and nothing else, so that a conda environment does not take
+# the place of the system's other libraries.
 set(CHEMFILES_PREFIX "" CACHE PATH "Where chemfiles is installed")
 set(has_chemfiles OFF)
-if(DEBYE_CHEMFILES AND NOT DEBYE_STATIC)
+if(DEBYE_CHEMFILES AND NOT (DEBYE_STATIC AND DEBYE_CHEMFILES STREQUAL "AUTO"))
   find_path(chemfiles_INCLUDE_DIR chemfiles.h HINTS ${CHEMFILES_PREFIX} PATH_SUFFIXES include)
   find_library(chemfiles_LIBRARY chemfiles HINTS ${CHEMFILES_PREFIX} PATH_SUFFIXES lib)
   if(chemfiles_INCLUDE_DIR AND chemfiles_LIBRARY)

@@ -3,6 +3,9 @@ add_library(sum_harness STATIC harness.c systems.c lattice.c)
 target_include_directories(sum_harness PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/cu)
 target_link_libraries(sum_harness PUBLIC libdebye dep::cmocka OpenMP::OpenMP_C m)
 
+# Sanitizers are ten times slower, so they run only the widest vectors, which reach furthest.
+target_compile_definitions(sum_harness PRIVATE WIDEST_ONLY=$<BOOL:${DEBYE_SANITIZE}>)
+
 function(debye_sum_program name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE sum_harness)
@@ -46,7 +49,7 @@ else()
   debye_sum_test(units_cpu test_units cpu)
   debye_sum_test(counting_cpu test_counting)
   debye_sum_test(fourier_cpu test_fourier cpu)
-  debye_sum_test(sweep_cpu sweep cpu 3000 1 7)
+  debye_sum_test(sweep_cpu sweep cpu 3000 1 11)
 endif()
 
 if(DEBYE_CUDA)

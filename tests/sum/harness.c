@@ -86,11 +86,14 @@ int run_over_engines(int argc, char **argv, const struct CMUnitTest *tests, size
                    vectorised ? instructions[n]
                    : argc > 1 ? argv[1]
                               : "cpu");
-            if (hardware_describe(&under_test, &machine, &error) == DEBYE_OK)
+            const bool usable = hardware_describe(&under_test, &machine, &error) == DEBYE_OK;
+            if (usable)
                 failed += _cmocka_run_group_tests(method->name, tests, count, NULL, NULL);
             else
                 printf("SKIPPED: %s\n", error.message);
             (void)fflush(stdout);
+            if (usable && WIDEST_ONLY)
+                break;
         }
     }
     return failed > 0;

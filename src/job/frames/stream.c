@@ -82,7 +82,8 @@ static debye_status take_frame(frame_stream *stream, job_frame *frame, debye_err
 }
 
 /* Takes the next frame of the file in hand, or finds its end. */
-static debye_status step(frame_stream *stream, job_frame *frame, bool *found, debye_error *error) {
+static debye_status read_on(frame_stream *stream, job_frame *frame, bool *found,
+                            debye_error *error) {
     const job_outcome *outcome = &stream->job->outcome;
     frame_source *source = &stream->source;
     frame->read.most_bytes =
@@ -93,7 +94,15 @@ static debye_status step(frame_stream *stream, job_frame *frame, bool *found, de
     source->atoms = &frame->read;
     if (!stream->describing || source->taken == 0)
         TRY(frames_next(source, found, error));
-    return *found ? take_frame(stream, frame, error) : frames_finish(source, error);
+    return *found ? DEBYE_OK : frames_finish(source, error);
+}
+
+/* Looking a frame over is no part of the time for reading it. */
+static debye_status step(frame_stream *stream, job_frame *frame, bool *found, debye_error *error) {
+    const double start = seconds_now();
+    const debye_status status = read_on(stream, frame, found, error);
+    stream->job->outcome.read_seconds += seconds_now() - start;
+    return status == DEBYE_OK && *found ? take_frame(stream, frame, error) : status;
 }
 
 /* False when there is no frame, not even a failed one. */
@@ -129,7 +138,6 @@ static void take_given(frame_stream *stream, job_frame *frame) {
 
 void stream_fill(frame_stream *stream, frame_batch *batch) {
     job_outcome *outcome = &stream->job->outcome;
-    const double start = seconds_now();
     batch->count = 0;
     if (outcome->file_count == 0 && !stream->ended) {
         take_given(stream, &batch->frame[batch->count++]);
@@ -145,7 +153,6 @@ void stream_fill(frame_stream *stream, frame_batch *batch) {
             break;
         full = ++batch->count == BATCH_FRAMES || stream->describing || !frame_is_small(frame);
     }
-    outcome->read_seconds += seconds_now() - start;
 }
 
 static void *fill_ahead(void *argument) {

@@ -41,7 +41,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11
   list(APPEND c_flags -Wno-missing-field-initializers)
 endif()
 if(DEBYE_FUZZ)
-  list(APPEND c_flags -fsanitize=fuzzer-no-link)
+  list(APPEND c_flags -fsanitize=fuzzer-no-link -DDEBYE_FUZZ)
 endif()
 if(DEBYE_SANITIZE OR DEBYE_FUZZ)
   list(APPEND c_flags -fsanitize=address,undefined -fno-sanitize-recover=all -g1)

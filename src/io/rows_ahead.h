@@ -24,10 +24,16 @@ typedef struct rows_ahead {
     span text;
 } rows_ahead;
 
+/* Fewer are not worth the threads. The fuzzer's files are short, and are to come this way too. */
+#ifdef DEBYE_FUZZ
+enum { FEWEST_ROWS = 2 };
+#else
+enum { FEWEST_ROWS = 8192 };
+#endif
+
 /* Whether to look ahead before the next row is taken. Ask before each but the first. */
 static inline bool rows_need_look(const rows_ahead *ahead, const line_reader *lines,
                                   size_t rows_left) {
-    enum { FEWEST_ROWS = 8192 };
     return ahead->threads > 1 && lines->number + 1 >= ahead->first_line + ahead->count &&
            rows_left >= FEWEST_ROWS && ahead->columns <= MOST_FIELDS;
 }

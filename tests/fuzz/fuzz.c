@@ -37,6 +37,7 @@ static debye_status read_structure(debye_job *job, const char *path, size_t size
         {"structure.select", "{column = \"type\"; values = 1;}"}};
     const char *const *chosen = settings[size % (sizeof settings / sizeof *settings)];
     TRY(debye_set(job, "structure.format", TARGET, NULL));
+    TRY(debye_set(job, "compute.threads", size % 4 ? "1" : "2", NULL));
     TRY(debye_set(job, chosen[0], chosen[1], NULL));
     structure atoms = {.most_bytes = 1 << 20};
     frame_source source = {.of = job->settings.of,

@@ -2,6 +2,7 @@
 #include "calc/mixture.h"
 
 #include "structure/elements.h"
+#include "structure/masses.h"
 
 void mixture_factors(const mixture_atoms *mixture, double q, sum_complex *mean, double *square) {
     *mean = (sum_complex){0};
@@ -42,7 +43,7 @@ void mixture_count_species(calc_frame *const *frames, size_t count, size_t speci
 
 static double mass_of(atom_kind kind) {
     const double own = kind.mass ? kind.mass : kind.z ? element_weight(kind.z) : 0;
-    return own > 0 ? own + kind.hydrogens * (kind.deuterated ? 2.014 : element_weight(1)) : NAN;
+    return own > 0 ? own + mass_of_hydrogens(kind) : NAN;
 }
 
 double mixture_mean_mass(calc_frame *const *frames, size_t count) {

@@ -22,12 +22,17 @@ static inline bool particles_are_several(const particle_set *set) {
     return set->sizes.sd > 0 || set->lattice.part_count > 0;
 }
 
-/* The sizes at the view's values. One size is a distribution with an sd of 0. */
+/* particles_make.c: the sizes at the view's values. One size is a distribution with an sd of 0. */
 size_distribution particles_sizes(const model_view *view);
 
-/* The cell of a frame as it is set or fitted. A particle is strained to it once it is cut. */
+/* particles_make.c: the cell of a frame as it is set or fitted. A particle is strained to it once
+ * it is cut. */
 debye_status particles_strained_cell(const model_view *view, const structure *frame,
                                      unit_cell *cell, debye_error *error);
+
+/* particles_make.c: the view's particle, of no size yet, into a zeroed one. */
+debye_status particles_make(const model_view *view, const structure *crystal, particle *made,
+                            debye_error *error);
 
 /* Cuts the view's shape at these sizes, into a zeroed set. A particle with no atom, or one
    that is too large, is refused before any work. */

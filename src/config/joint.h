@@ -36,6 +36,7 @@ typedef struct {
     joint_parameter *rows;
     size_t **row_of; /* [part][its free parameters] */
     bool has_free_weights;
+    size_t max_states; /* how many of the free weights may be above 0; 0 for no limit */
 } joint_model;
 
 debye_status joint_make(const config_input *input, joint_model *joint, debye_error *error);

@@ -208,7 +208,7 @@ static debye_status add_fractions(joint_model *joint, const free_name *name, deb
     return DEBYE_OK;
 }
 
-static debye_status check_weights(const joint_model *joint, debye_error *error) {
+static debye_status settle_weights(joint_model *joint, debye_error *error) {
     const setting_value *of = joint->given->of;
     const bool is_idle = setting_was_given(&of[FIT_FREE]) && of[FIT_FREE].count == 0;
     if (setting_was_given(&of[FIT_STATES]) && !joint->has_free_weights && !is_idle)
@@ -221,6 +221,8 @@ static debye_status check_weights(const joint_model *joint, debye_error *error) 
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sweights are found together with the scale; add \"scale\" to fit.free",
                     of[FIT_FREE].where);
+    if (joint->has_free_weights && setting_was_given(&of[FIT_STATES]))
+        joint->max_states = (size_t)of[FIT_STATES].number;
     return DEBYE_OK;
 }
 
@@ -240,5 +242,5 @@ debye_status joint_add_rows(joint_model *joint, debye_error *error) {
         for (size_t j = 0; j < table->free_count; j++)
             TRY(join_row(joint, part, table->free[j], &joint->row_of[part][j], error));
     }
-    return check_weights(joint, error);
+    return settle_weights(joint, error);
 }

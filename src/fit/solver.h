@@ -166,6 +166,24 @@ static inline double fit_correlation(const fit_solution *solution, size_t first,
                : solution->correlation[row * solution->columns + column];
 }
 
+/* What one estimate adds to the uncertainty of a number that depends on it. */
+typedef struct {
+    double change;   /* the derivative times the estimate's sigma */
+    size_t estimate; /* as in fit_correlation, or SIZE_MAX for one that is correlated with none */
+} fit_contribution;
+
+/* An undetermined estimate does not spoil a number that does not depend on it. */
+static inline fit_contribution fit_contribution_of(double derivative, double sigma,
+                                                   size_t estimate) {
+    return (fit_contribution){derivative == 0 ? 0 : derivative * sigma, estimate};
+}
+
+/* propagation.c: the uncertainty of a number with `count` contributions, to first order. It is NAN
+   if any of them is. */
+double fit_propagate(const fit_solution *solution, size_t count,
+                     fit_contribution (*contribution)(const void *context, size_t index),
+                     const void *context);
+
 /* A chi2 above 1 says that the errors are too small, or that the model is off by as much. Errors
    that are not true take their size from the residuals in any case. */
 static inline double fit_chi2_factor(const fit_block *block, double chi2) {

@@ -13,18 +13,22 @@ static const fit_estimate *estimate_at(const refinement *self, size_t i) {
                                    : &solution->factors[i - self->problem.count];
 }
 
+typedef struct {
+    const refinement *fit;
+    size_t first;
+    const double *slope;
+} estimate_sum;
+
+static fit_contribution estimate_contribution(const void *context, size_t index) {
+    const estimate_sum *sum = context;
+    const size_t at = sum->first + index;
+    return fit_contribution_of(sum->slope[index], estimate_at(sum->fit, at)->sigma, at);
+}
+
 /* The uncertainty of the sum of slope[i] times estimate first + i. */
 static double sigma_along(const refinement *self, size_t first, size_t count, const double *slope) {
-    const fit_solution *solution = &self->candidate->found.solution;
-    double square = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double own = slope[i] == 0 ? 0 : slope[i] * estimate_at(self, first + i)->sigma;
-        for (size_t j = 0; own != 0 && j < count; j++)
-            if (slope[j] != 0)
-                square += own * slope[j] * estimate_at(self, first + j)->sigma *
-                          fit_correlation(solution, first + i, first + j);
-    }
-    return isnan(square) ? NAN : sqrt(fmax(square, 0));
+    return fit_propagate(&self->candidate->found.solution, count, estimate_contribution,
+                         &(estimate_sum){self, first, slope});
 }
 
 /* A factor of a curve that is for one atom goes as the weight times the number of atoms. */

@@ -23,11 +23,14 @@ struct debye_job {
     text_buffer report;
 };
 
-/* calls.c: forgets the last work, makes the model, and opens a calculator and a stream for each
+/* begin.c: forgets the last work, makes the model, and opens a calculator and a stream for each
    part. */
 debye_status job_begin(debye_job *job, bool describing, debye_error *error);
 
-/* calls.c: releases the work and its results. */
+/* begin.c: releases the work and its results. */
 void job_forget(debye_job *job);
+
+/* begin.c: closes the input of every part. The results stay. */
+void work_close_streams(job_work *work);
 
 #endif

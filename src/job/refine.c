@@ -3,7 +3,6 @@
 #include "job/refine.h"
 
 #include "job/free_sizes.h"
-#include "job/resume.h"
 
 enum { MOST_ROUNDS = 4, MOST_WEIGHINGS = 4 };
 
@@ -46,40 +45,7 @@ static debye_status watch_solver(void *context, double fraction, const double *v
     refinement *self = context;
     self->stage->done = fraction;
     self->stage->share = 1 - fraction;
-    if (!values || !self->saves_steps || !*self->candidate->saved)
-        return DEBYE_OK;
-    memcpy(self->searched, values, self->problem.count * sizeof *values);
-    return resume_remember_fit(self->candidate->saved,
-                               &(fit_state){self->problem.count, ++self->steps, self->searched},
-                               fraction, self->whole.caller, error);
-}
-
-/* Where pairs are counted once, a resumed fit finds them in the checkpoint and takes the same steps
-   again. A crystal is summed at every step, so its fit goes on from its last values instead. A
-   discrete search is not a descent, and has no last values. */
-static bool must_save_steps(const refinement *self) {
-    const fit_candidate *candidate = self->candidate;
-    bool sums_each_step = false;
-    for (size_t part = 0; part < candidate->joint->part_count; part++)
-        sums_each_step |= candidate->parts[part].calc->kind->sum != NULL;
-    for (size_t j = 0; j < self->problem.count; j++)
-        sums_each_step &= self->problem.parameters[j].kind != FIT_DISCRETE;
-    return sums_each_step && candidate->saved && *candidate->saved;
-}
-
-static debye_status resume_steps(refinement *self, debye_error *error) {
-    fit_solution *solution = &self->candidate->found.solution;
-    fit_state state = {self->problem.count, 0, self->searched};
-    self->saves_steps = must_save_steps(self);
-    if (!self->saves_steps || !resume_recall_fit(*self->candidate->saved, &state))
-        return DEBYE_OK;
-    tell(self->whole.caller, DEBYE_NOTE, "fit: going on from step %zu", state.steps);
-    solution->iterations = (int)(self->steps = state.steps);
-    for (size_t j = 0; j < state.count; j++) {
-        solution->parameters[j].value = state.values[j];
-        self->problem.parameters[j].scan_step = 0;
-    }
-    return problem_take_solution(self, error);
+    return values ? resume_remember_step(self, values, fraction, error) : DEBYE_OK;
 }
 
 /* What holds for any of the members. */
@@ -107,13 +73,12 @@ static member_survey survey_members(const refinement *self) {
 
 static debye_status solve(refinement *self, bool searches, debye_error *error) {
     const joint_model *joint = self->candidate->joint;
-    const setting_value *states = &joint->given->of[FIT_STATES];
     fit_solution *solution = &self->candidate->found.solution;
     for (int n = 0; n == 0 || (n < MOST_WEIGHINGS && problem_weigh(self, true)); n++) {
         TRY(fit_solve(&self->problem, searches && n == 0, solution, error));
-        if (joint->has_free_weights && setting_was_given(states))
+        if (joint->max_states > 0)
             TRY(fit_choose_terms(&self->problem, self->terms, self->candidate->parts->member_count,
-                                 (size_t)states->number, solution, error));
+                                 joint->max_states, solution, error));
         TRY(problem_take_solution(self, error));
     }
     return free_sizes_solve(self, error);
@@ -148,9 +113,7 @@ static debye_status estimate_plainly(refinement *self, debye_error *error) {
 /* The exact curves differ a little from those that were fitted, which must bring no state in. */
 static void hold_unused_states(refinement *self) {
     const fit_candidate *candidate = self->candidate;
-    const bool has_limit = candidate->joint->has_free_weights &&
-                           setting_was_given(&candidate->joint->given->of[FIT_STATES]);
-    for (size_t t = 0; has_limit && t < candidate->parts->member_count; t++)
+    for (size_t t = 0; candidate->joint->max_states > 0 && t < candidate->parts->member_count; t++)
         if (candidate->found.solution.factors[t].value == 0)
             self->terms[t] = (fit_term){0};
 }
@@ -162,7 +125,7 @@ debye_status refine_parameters(refinement *self, bool searches, debye_error *err
         TRY(step_members(self, COUNT_VARIED, error));
         if (searches && round == 0) {
             TRY(problem_start_scales(self, error));
-            TRY(resume_steps(self, error));
+            TRY(resume_recall_steps(self, error));
         }
         TRY(solve(self, searches && round == 0, error));
         if (survey_members(self).has_rough_sizes && solution->converged) {

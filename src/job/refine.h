@@ -9,7 +9,7 @@
 debye_status candidate_refine(fit_candidate *candidate, sum_options options, progress_span progress,
                               int max_iterations, debye_error *error);
 
-/* ---- For problem.c, positions.c, free_sizes.c and estimates.c ---- */
+/* ---- For problem.c, positions.c, free_sizes.c, estimates.c and resume.c ---- */
 
 /* What a term of the solver is. */
 typedef struct {
@@ -60,6 +60,14 @@ debye_status positions_check(const fit_candidate *candidate, debye_error *error)
 
 /* positions.c: after refine_parameters, moves the atoms, and leaves the parameters fitted. */
 debye_status positions_refine(refinement *fit, debye_error *error);
+
+/* resume.c: decides whether the fit saves its steps, and if so takes the last values from the
+   checkpoint. */
+debye_status resume_recall_steps(refinement *fit, debye_error *error);
+
+/* resume.c: for after each step. `fraction` is how far the descent has come. */
+debye_status resume_remember_step(refinement *fit, const double *values, double fraction,
+                                  debye_error *error);
 
 /* estimates.c: fills in the candidate's outcome. The solver has no shares. */
 debye_status estimates_list(refinement *self, debye_error *error);

@@ -2,6 +2,7 @@
    the cutoff are not kept: they come back when the frames are read and admitted again. */
 #include "job/resume.h"
 
+#include "job/refine.h"
 #include "parallel/pack.h"
 
 enum { WORDS_OF_PLACE = 5 };
@@ -233,32 +234,60 @@ debye_status resume_remember_row(checkpoint **saved, const screening_state *scre
     return pass_resume_point(saved, reached, caller, error);
 }
 
-static void pack_fit(archive *state, fit_state *fit) {
+/* Where pairs are counted once, a resumed fit finds them in the checkpoint and takes the same steps
+   again. A crystal is summed at every step, so its fit goes on from its last values instead. A
+   discrete search is not a descent, and has no last values. */
+static bool must_save_steps(const refinement *fit) {
+    const fit_candidate *candidate = fit->candidate;
+    bool sums_each_step = false;
+    for (size_t part = 0; part < candidate->joint->part_count; part++)
+        sums_each_step |= candidate->parts[part].calc->kind->sum != NULL;
+    for (size_t j = 0; j < fit->problem.count; j++)
+        sums_each_step &= fit->problem.parameters[j].kind != FIT_DISCRETE;
+    return sums_each_step && candidate->saved && *candidate->saved;
+}
+
+/* The values are as the solver has them. */
+static void pack_steps(archive *state, refinement *fit) {
     fit->steps = archive_whole(state, fit->steps);
-    for (size_t j = 0; j < fit->count; j++)
-        fit->values[j] = archive_real(state, fit->values[j]);
+    for (size_t j = 0; j < fit->problem.count; j++)
+        fit->searched[j] = archive_real(state, fit->searched[j]);
 }
 
-bool resume_recall_fit(checkpoint *saved, fit_state *fit) {
-    if (saved->state.size != (fit->count + 1) * sizeof(uint64_t))
-        return false;
+debye_status resume_recall_steps(refinement *fit, debye_error *error) {
+    fit->saves_steps = must_save_steps(fit);
+    const checkpoint *saved = fit->saves_steps ? *fit->candidate->saved : NULL;
+    if (!saved || saved->state.size != (fit->problem.count + 1) * sizeof(uint64_t))
+        return DEBYE_OK;
     archive state = archive_reader(saved->state.bytes, saved->state.size);
-    pack_fit(&state, fit);
-    return true;
+    pack_steps(&state, fit);
+    tell(fit->whole.caller, DEBYE_NOTE, "fit: going on from step %zu", fit->steps);
+    fit_solution *solution = &fit->candidate->found.solution;
+    solution->iterations = (int)fit->steps;
+    for (size_t j = 0; j < fit->problem.count; j++) {
+        solution->parameters[j].value = fit->searched[j];
+        fit->problem.parameters[j].scan_step = 0;
+    }
+    return problem_take_solution(fit, error);
 }
 
-debye_status resume_remember_fit(checkpoint **saved, fit_state *fit, double fraction,
-                                 const listener *caller, debye_error *error) {
+debye_status resume_remember_step(refinement *fit, const double *values, double fraction,
+                                  debye_error *error) {
+    checkpoint **saved = fit->candidate->saved;
+    if (!fit->saves_steps || !*saved)
+        return DEBYE_OK;
+    memcpy(fit->searched, values, fit->problem.count * sizeof *values);
+    fit->steps++;
     archive_clear(&(*saved)->state);
-    pack_fit(&(*saved)->state, fit);
+    pack_steps(&(*saved)->state, fit);
     (*saved)->has_news = true;
     return pass_resume_point(saved, (resume_point){.done = fmax((*saved)->last.done, fraction)},
-                             caller, error);
+                             fit->whole.caller, error);
 }
 
 debye_status resume_save_on_leaving(checkpoint *saved, debye_status status, const listener *caller,
                                     debye_error *error) {
-    /* Mended input would be another job's. */
+    /* Corrected input would be another job's. */
     if (status == DEBYE_OK || status == DEBYE_BAD_INPUT || !saved)
         return status;
     const double percent = 100 * checkpoint_fraction(saved);

@@ -55,19 +55,6 @@ debye_status resume_remember_row(checkpoint **saved, const screening_state *scre
                                  const calc_frame *frame, const listener *caller,
                                  debye_error *error);
 
-/* The state of a single fit whose steps are not among the checkpoint's sums. */
-typedef struct {
-    size_t count, steps;
-    double *values; /* [count], as the solver has them */
-} fit_state;
-
-/* Says whether the checkpoint has one. */
-bool resume_recall_fit(checkpoint *saved, fit_state *fit);
-
-/* For after each step. `fraction` is how far the descent has come. */
-debye_status resume_remember_fit(checkpoint **saved, fit_state *fit, double fraction,
-                                 const listener *caller, debye_error *error);
-
 /* For a run whose frames do not lead to where its checkpoint is. */
 debye_status resume_refuse_other_frames(const checkpoint *saved, debye_error *error);
 

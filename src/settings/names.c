@@ -110,7 +110,7 @@ static setting_id find_member(span group, span member) {
     const span start = span_is_empty(group) ? usual : group;
     for (setting_id id = 0; !span_is_empty(start) && id < SETTING_COUNT; id++) {
         /* Most names are ruled out by their first letter, in either case. */
-        if (*setting_rules[id].about.name != (*start.at | ('a' - 'A')))
+        if (*setting_rules[id].about.name != lower_case(*start.at))
             continue;
         const span known = span_of(setting_rules[id].about.name);
         if (span_same(group, group_of(known)) && span_same(usual, last_part(known)))

@@ -24,9 +24,12 @@ static double rounding_of(double mass) {
     return unit / 2;
 }
 
+double mass_of_hydrogens(atom_kind kind) {
+    return kind.hydrogens * (kind.deuterated ? isotopes[0].mass : element_weight(HYDROGEN));
+}
+
 static double weight_of(atom_kind kind) {
-    return element_weight(kind.z) +
-           kind.hydrogens * (kind.deuterated ? isotopes[0].mass : element_weight(HYDROGEN));
+    return element_weight(kind.z) + mass_of_hydrogens(kind);
 }
 
 /* Only a mass of two decimals or more shows an isotope, but any 2 is deuterium. */

@@ -7,6 +7,9 @@
 /* Lighter than this is no atom: a virtual site, a lone pair or a Drude particle. */
 #define LIGHTEST_ATOM 0.9
 
+/* Of the H or D that a united atom carries. */
+double mass_of_hydrogens(atom_kind kind);
+
 /* The one element, isotope or united atom that has this mass, to the digits given; else z is 0. */
 atom_kind kind_of_mass(double mass);
 

@@ -26,7 +26,7 @@ class FitRestraintGroup(TypedDict, total=False):
     shift: float | None
     """fit.restraint.shift: largest rms shift of free atoms."""
     closest: float | None
-    """fit.restraint.closest: their least distance, over that at the start."""
+    """fit.restraint.closest: closest approach, relative to the start."""
 
 
 class ParticleLengthsGroup(TypedDict, total=False):
@@ -38,18 +38,18 @@ class ParticleLengthsGroup(TypedDict, total=False):
 
 class ParticleRelaxationGroup(TypedDict, total=False):
     shift: float | None
-    """particle.relaxation.shift: how far the surface moves out."""
+    """particle.relaxation.shift: outward shift of the surface, in angstrom."""
     depth: float | None
-    """particle.relaxation.depth: where that has fallen to 1/e."""
+    """particle.relaxation.depth: depth at which that shift falls to 1/e."""
 
 
 class ParticleShellGroup(TypedDict, total=False):
     thickness: float | None
-    """particle.shell.thickness: of an outer shell, in angstrom."""
+    """particle.shell.thickness: thickness of the shell, in angstrom."""
     replace: Texts | None
-    """particle.shell.replace: pairs of a core's and a shell's atom."""
+    """particle.shell.replace: pairs of labels: core atom, shell atom."""
     expansion: float | None
-    """particle.shell.expansion: the shell's strain along the radius."""
+    """particle.shell.expansion: radial strain of the shell."""
     biso: float | None
     """particle.shell.biso: B of the shell's atoms."""
     hollow: bool | None
@@ -60,19 +60,19 @@ class ParticleSizesGroup(TypedDict, total=False):
     mean: float | None
     """particle.sizes.mean: mean of a log-normal diameter, in angstrom."""
     sd: float | None
-    """particle.sizes.sd: their standard deviation."""
+    """particle.sizes.sd: standard deviation of the diameter."""
     weight: Literal["number", "volume"] | str | None
     """particle.sizes.weight: number (the default) or volume."""
     form: Literal["log-normal", "free"] | str | None
     """particle.sizes.form: log-normal (the default) or free."""
     min: float | None
-    """particle.sizes.min: the least diameter of free sizes."""
+    """particle.sizes.min: the smallest diameter of free sizes."""
     max: float | None
     """particle.sizes.max: the largest diameter of free sizes."""
     count: int | None
     """particle.sizes.count: the number of bins of free sizes."""
     shares: ArrayLike | None
-    """particle.sizes.shares: of the bins by number, if not fitted."""
+    """particle.sizes.shares: number fraction of each bin, if not fitted."""
 
 
 class StructureFramesGroup(TypedDict, total=False):
@@ -112,7 +112,7 @@ class CellGroup(TypedDict, total=False):
 
 class CheckpointGroup(TypedDict, total=False):
     file: Path | None
-    """checkpoint.file: saves the work, and resumes it."""
+    """checkpoint.file: the file for saving and resuming the work."""
     every: float | None
     """checkpoint.every: seconds between two saves; 600 by default."""
 
@@ -136,7 +136,7 @@ class FaultsGroup(TypedDict, total=False):
     growth: float | None
     """faults.growth: the probability of a twin, per layer."""
     seed: int | None
-    """faults.seed: of the stack that output.particle draws."""
+    """faults.seed: random seed for output.particle's stack."""
 
 
 class FitGroup(TypedDict, total=False):
@@ -145,9 +145,9 @@ class FitGroup(TypedDict, total=False):
     columns: ArrayLike | None
     """fit.columns: the columns of x, y and sigma, from 1."""
     curve: Literal["intensity", "pdf"] | str | None
-    """fit.curve: intensity or pdf; else by the header."""
+    """fit.curve: intensity or pdf; default from the header."""
     axis: Literal["q", "two_theta"] | str | None
-    """fit.axis: q or two_theta; else by the header."""
+    """fit.axis: q or two_theta; default from the header."""
     range: ArrayLike | None
     """fit.range: [min, max] of x to fit."""
     weights: Literal["sigma", "poisson", "none"] | str | None
@@ -178,7 +178,7 @@ class InstrumentGroup(TypedDict, total=False):
     qbroad: float | None
     """instrument.qbroad: widens the peaks of G(r) as r grows."""
     lorch: bool | None
-    """instrument.lorch: Lorch's window, for G(r)."""
+    """instrument.lorch: apply the Lorch window to G(r)."""
     polarisation: float | None
     """instrument.polarisation: K; 1 for a tube with no monochromator."""
     u: float | None
@@ -215,7 +215,7 @@ class OutputGroup(TypedDict, total=False):
     normalisation: Literal["none", "atom", "self"] | str | None
     """output.normalisation: none, atom or self; none by default."""
     frames: Literal["mean", "each"] | str | None
-    """output.frames: mean or each, of frames and files; mean by default."""
+    """output.frames: mean of the frames and files, or each; mean by default."""
     particle: Path | None
     """output.particle: the file for the atoms, as cut or moved."""
     sizes: Path | None
@@ -234,21 +234,21 @@ class ParticleGroup(TypedDict, total=False):
     shape: Literal["sphere", "ellipsoid", "box", "cylinder", "prism", "facets", "decahedron", "icosahedron", "octahedron"] | str | None
     """particle.shape: sphere, box, cylinder, facets, decahedron, ...."""
     diameter: float | None
-    """particle.diameter: the width, in angstrom."""
+    """particle.diameter: the diameter, in angstrom."""
     counts: ArrayLike | None
-    """particle.counts: of a decahedron, icosahedron or octahedron."""
+    """particle.counts: size of a motif, as in ase.cluster."""
     atoms: ArrayLike | None
-    """particle.atoms: min and max: fit every cluster of the shapes."""
+    """particle.atoms: [min, max] atoms of the clusters to screen."""
     size: ArrayLike | None
     """particle.size: the widths along x, y and z."""
     length: float | None
-    """particle.length: along the axis, in angstrom."""
+    """particle.length: length along the axis, in angstrom."""
     axis: ArrayLike | None
     """particle.axis: the direction [u, v, w]; c unless set."""
     planes: Entries | None
     """particle.planes: a list of entries with hkl and distance."""
     centre: ArrayLike | None
-    """particle.centre: in fractional coordinates."""
+    """particle.centre: the centre, in fractional coordinates."""
     twins: ArrayLike | None
     """particle.twins: the layers that are twin planes."""
     sizes: ParticleSizesGroup | None
@@ -306,7 +306,7 @@ class RGroup(TypedDict, total=False):
 
 class SolventGroup(TypedDict, total=False):
     density: float | None
-    """solvent.density: in electrons per cubic angstrom; 0.334 by default."""
+    """solvent.density: electrons per cubic angstrom of solvent; 0.334 by default."""
     c1: float | None
     """solvent.c1: scales the radii of the excluded volume; 1 by default."""
     c2: float | None
@@ -341,7 +341,7 @@ class StructureGroup(TypedDict, total=False):
     formula: Literal["check", "ignore"] | str | None
     """structure.formula: check or ignore a CIF's formula; check by default."""
     merge_models: bool | None
-    """structure.merge_models: all models are one particle."""
+    """structure.merge_models: treat all models as one particle."""
     frames: StructureFramesGroup | None
     names: Entries | None
     """structure.names: elements by atom name: a list of entries."""
@@ -370,7 +370,7 @@ class ThermalGroup(TypedDict, total=False):
     biso: float | None
     """thermal.biso: B, in square angstrom."""
     uiso: float | None
-    """thermal.uiso: or U = B / 8 pi^2."""
+    """thermal.uiso: U = B / 8 pi^2, instead of B."""
     from_file: bool | None
     """thermal.from_file: each atom's B, from the file."""
     delta1: float | None
@@ -416,7 +416,7 @@ class Keywords(TypedDict, total=False):
     checkpoint__every: float | None
     """checkpoint.every: seconds between two saves; 600 by default."""
     checkpoint__file: Path | None
-    """checkpoint.file: saves the work, and resumes it."""
+    """checkpoint.file: the file for saving and resuming the work."""
     compton: bool | None
     """compton: add the incoherent scattering of X-rays; false by default."""
     compute: ComputeGroup | None
@@ -440,10 +440,10 @@ class Keywords(TypedDict, total=False):
     faults__growth: float | None
     """faults.growth: the probability of a twin, per layer."""
     faults__seed: int | None
-    """faults.seed: of the stack that output.particle draws."""
+    """faults.seed: random seed for output.particle's stack."""
     fit: FitGroup | None
     fit__axis: Literal["q", "two_theta"] | str | None
-    """fit.axis: q or two_theta; else by the header."""
+    """fit.axis: q or two_theta; default from the header."""
     fit__background: FitBackgroundGroup | None
     fit__background__order: int | None
     """fit.background.order: degree of the background polynomial."""
@@ -458,7 +458,7 @@ class Keywords(TypedDict, total=False):
     fit__constraints: Entries | None
     """fit.constraints: bounds, ties and restraints."""
     fit__curve: Literal["intensity", "pdf"] | str | None
-    """fit.curve: intensity or pdf; else by the header."""
+    """fit.curve: intensity or pdf; default from the header."""
     fit__data: Path | Data | None
     """fit.data: a measured curve to fit."""
     fit__free: Texts | None
@@ -469,7 +469,7 @@ class Keywords(TypedDict, total=False):
     """fit.range: [min, max] of x to fit."""
     fit__restraint: FitRestraintGroup | None
     fit__restraint__closest: float | None
-    """fit.restraint.closest: their least distance, over that at the start."""
+    """fit.restraint.closest: closest approach, relative to the start."""
     fit__restraint__shift: float | None
     """fit.restraint.shift: largest rms shift of free atoms."""
     fit__scale: float | None
@@ -490,7 +490,7 @@ class Keywords(TypedDict, total=False):
     instrument__fwhm: float | None
     """instrument.fwhm: constant FWHM on a q axis, in q.unit."""
     instrument__lorch: bool | None
-    """instrument.lorch: Lorch's window, for G(r)."""
+    """instrument.lorch: apply the Lorch window to G(r)."""
     instrument__polarisation: float | None
     """instrument.polarisation: K; 1 for a tube with no monochromator."""
     instrument__qbroad: float | None
@@ -506,7 +506,7 @@ class Keywords(TypedDict, total=False):
     instrument__zero: float | None
     """instrument.zero: zero offset of 2 theta, in degrees."""
     microstrain: float | None
-    """microstrain: the rms strain, which widens peaks as q."""
+    """microstrain: rms strain; peak widths grow with q."""
     output: OutputGroup | None
     output__cif: Path | None
     """output.cif: the file for the refined crystal."""
@@ -515,7 +515,7 @@ class Keywords(TypedDict, total=False):
     output__fit: Path | None
     """output.fit: the file for x, data, error and model."""
     output__frames: Literal["mean", "each"] | str | None
-    """output.frames: mean or each, of frames and files; mean by default."""
+    """output.frames: mean of the frames and files, or each; mean by default."""
     output__intensity: Path | None
     """output.intensity: the file for q and I."""
     output__normalisation: Literal["none", "atom", "self"] | str | None
@@ -538,17 +538,17 @@ class Keywords(TypedDict, total=False):
     """output.structure_factor: the file for q, S and F."""
     particle: ParticleGroup | None
     particle__atoms: ArrayLike | None
-    """particle.atoms: min and max: fit every cluster of the shapes."""
+    """particle.atoms: [min, max] atoms of the clusters to screen."""
     particle__axis: ArrayLike | None
     """particle.axis: the direction [u, v, w]; c unless set."""
     particle__centre: ArrayLike | None
-    """particle.centre: in fractional coordinates."""
+    """particle.centre: the centre, in fractional coordinates."""
     particle__counts: ArrayLike | None
-    """particle.counts: of a decahedron, icosahedron or octahedron."""
+    """particle.counts: size of a motif, as in ase.cluster."""
     particle__diameter: float | None
-    """particle.diameter: the width, in angstrom."""
+    """particle.diameter: the diameter, in angstrom."""
     particle__length: float | None
-    """particle.length: along the axis, in angstrom."""
+    """particle.length: length along the axis, in angstrom."""
     particle__lengths: ParticleLengthsGroup | None
     particle__lengths__mean: float | None
     """particle.lengths.mean: mean of a log-normal length."""
@@ -558,22 +558,22 @@ class Keywords(TypedDict, total=False):
     """particle.planes: a list of entries with hkl and distance."""
     particle__relaxation: ParticleRelaxationGroup | None
     particle__relaxation__depth: float | None
-    """particle.relaxation.depth: where that has fallen to 1/e."""
+    """particle.relaxation.depth: depth at which that shift falls to 1/e."""
     particle__relaxation__shift: float | None
-    """particle.relaxation.shift: how far the surface moves out."""
+    """particle.relaxation.shift: outward shift of the surface, in angstrom."""
     particle__shape: Literal["sphere", "ellipsoid", "box", "cylinder", "prism", "facets", "decahedron", "icosahedron", "octahedron"] | str | None
     """particle.shape: sphere, box, cylinder, facets, decahedron, ...."""
     particle__shell: ParticleShellGroup | None
     particle__shell__biso: float | None
     """particle.shell.biso: B of the shell's atoms."""
     particle__shell__expansion: float | None
-    """particle.shell.expansion: the shell's strain along the radius."""
+    """particle.shell.expansion: radial strain of the shell."""
     particle__shell__hollow: bool | None
     """particle.shell.hollow: true leaves the core empty."""
     particle__shell__replace: Texts | None
-    """particle.shell.replace: pairs of a core's and a shell's atom."""
+    """particle.shell.replace: pairs of labels: core atom, shell atom."""
     particle__shell__thickness: float | None
-    """particle.shell.thickness: of an outer shell, in angstrom."""
+    """particle.shell.thickness: thickness of the shell, in angstrom."""
     particle__size: ArrayLike | None
     """particle.size: the widths along x, y and z."""
     particle__sizes: ParticleSizesGroup | None
@@ -586,11 +586,11 @@ class Keywords(TypedDict, total=False):
     particle__sizes__mean: float | None
     """particle.sizes.mean: mean of a log-normal diameter, in angstrom."""
     particle__sizes__min: float | None
-    """particle.sizes.min: the least diameter of free sizes."""
+    """particle.sizes.min: the smallest diameter of free sizes."""
     particle__sizes__sd: float | None
-    """particle.sizes.sd: their standard deviation."""
+    """particle.sizes.sd: standard deviation of the diameter."""
     particle__sizes__shares: ArrayLike | None
-    """particle.sizes.shares: of the bins by number, if not fitted."""
+    """particle.sizes.shares: number fraction of each bin, if not fitted."""
     particle__sizes__weight: Literal["number", "volume"] | str | None
     """particle.sizes.weight: number (the default) or volume."""
     particle__twins: ArrayLike | None
@@ -641,7 +641,7 @@ class Keywords(TypedDict, total=False):
     sites: Entries | None
     """sites: changes to crystal sites: a list of entries."""
     solvent: bool | SolventGroup | None
-    """solvent: true puts the atoms into water."""
+    """solvent: true models a solution in water."""
     solvent__c1: float | None
     """solvent.c1: scales the radii of the excluded volume; 1 by default."""
     solvent__c2: float | None
@@ -649,7 +649,7 @@ class Keywords(TypedDict, total=False):
     solvent__d2o: float | None
     """solvent.d2o: the fraction of D2O; 0 by default."""
     solvent__density: float | None
-    """solvent.density: in electrons per cubic angstrom; 0.334 by default."""
+    """solvent.density: electrons per cubic angstrom of solvent; 0.334 by default."""
     solvent__deuterated: Texts | None
     """solvent.deuterated: chains that have D on carbon."""
     solvent__deuteration: float | None
@@ -688,7 +688,7 @@ class Keywords(TypedDict, total=False):
     structure__list: Path | None
     """structure.list: a text file that lists structure files."""
     structure__merge_models: bool | None
-    """structure.merge_models: all models are one particle."""
+    """structure.merge_models: treat all models as one particle."""
     structure__names: Entries | None
     """structure.names: elements by atom name: a list of entries."""
     structure__occupancy: Literal["auto", "file", "full"] | str | None
@@ -724,7 +724,7 @@ class Keywords(TypedDict, total=False):
     thermal__from_file: bool | None
     """thermal.from_file: each atom's B, from the file."""
     thermal__uiso: float | None
-    """thermal.uiso: or U = B / 8 pi^2."""
+    """thermal.uiso: U = B / 8 pi^2, instead of B."""
     two_theta__count: int | None
     """two_theta.count: the number of points, in place of a step."""
     two_theta__file: Path | None

@@ -85,7 +85,8 @@ static debye_status show_mixture(batch_work *work, calc_frame *mean, pass_kind k
         pair_store_recall(&work->mixed[kind], &context, kind, true, options, &pass, error);
     mean->seconds += seconds_now() - start;
     if (status == DEBYE_OK && !(pass.result.error_estimate <= options->tolerance))
-        status = FAIL(error, DEBYE_INACCURATE, "the mixed distances miss the tolerance");
+        status =
+            FAIL(error, DEBYE_INACCURATE, "the combined distance histogram misses the tolerance");
     if (status == DEBYE_OK)
         status = frame_show_pass(work->calc, &work->plan.options, mean, &pass, error);
     pass_release(&pass);

@@ -143,7 +143,7 @@ static debye_status check_own_b(calculator *calc, const calc_frame *frame, debye
     const char *asked = calc->view.phase->needs_b_where;
     if (!atoms->has_biso && asked)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sthermal.from_file is set, and %s gives no B; set thermal.biso in its place",
+                    "%sthermal.from_file is set, but %s gives no B; set thermal.biso instead",
                     asked, frame->source);
     size_t lacking = 0;
     for (size_t i = 0; atoms->has_biso && !calc->has_told_of_b && i < atoms->count; i++)
@@ -153,7 +153,7 @@ static debye_status check_own_b(calculator *calc, const calc_frame *frame, debye
     calc->has_told_of_b |= lacking > 0;
     if (lacking)
         tell(calc->with.caller, calc->view.biso > 0 ? DEBYE_NOTE : DEBYE_WARNING,
-             "%s: %zu of the atoms have no B in the file, and take thermal.biso, which is %g",
+             "%s: %zu of the atoms have no B in the file, so they get thermal.biso = %g",
              frame->source, lacking, calc->view.biso);
     return DEBYE_OK;
 }
@@ -170,8 +170,8 @@ static debye_status check_widths(const calculator *calc, const calc_frame *frame
                                                  : view->value[PARAM_DELTA2] > 0 ? PARAM_DELTA2
                                                                                  : PARAM_QBROAD);
     return FAIL(error, DEBYE_BAD_INPUT,
-                "%s%s changes thermal widths, and no atom of %s has any; set thermal.biso, "
-                "thermal.from_file or a species' biso",
+                "%s%s scales the thermal peak widths, but no atom of %s has a B above 0; set "
+                "thermal.biso, thermal.from_file or a species' biso",
                 idle->where, idle->name, frame->source);
 }
 
@@ -189,7 +189,7 @@ static debye_status check_sample(calculator *calc, const calc_frame *frame, deby
     if (!calc->with.has_more_files)
         TRY(species_check_used(book, error));
     if (request->wants[CURVE_DISTANCES])
-        TRY(species_check_range(book, 0, 0, "output.distances, which takes f(0),", error));
+        TRY(species_check_range(book, 0, 0, "output.distances, which needs f(0),", error));
     if (calc->grid.count == 0)
         return DEBYE_OK;
     char where[sizeof(debye_error) / 2];

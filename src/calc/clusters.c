@@ -52,9 +52,10 @@ static debye_status add(finder *self, const particle_cluster *cluster, debye_err
         (cluster->recipe.shape == SHAPE_SPHERE && list->count > 0 && is_known(self, cluster)))
         return DEBYE_OK;
     if (list->count == MOST_CLUSTERS)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.atoms has more than %d clusters; narrow it, or list fewer shapes",
-                    self->plain.size_where, MOST_CLUSTERS);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%sparticle.atoms gives more than %d clusters; narrow its range, or list fewer shapes",
+            self->plain.size_where, MOST_CLUSTERS);
     if (!POOL_GROW(self->memory, list->of, list->count, list->capacity))
         return OUT_OF_MEMORY(error);
     list->of[list->count++] = *cluster;
@@ -249,8 +250,8 @@ debye_status clusters_find(const model_view *view, const structure *crystal, poo
     const particle_recipe *asked = &view->phase->particle;
     if (view->phase->faults.is_averaged)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.atoms builds its own clusters, which have no faults; take those "
-                    "out of fit.free",
+                    "%sthe clusters of particle.atoms have no stacking faults; remove the faults "
+                    "from fit.free",
                     asked->size_where);
     finder self = {view, crystal, asked->clusters, *asked, .memory = memory, .list = list};
     self.plain.clusters.shapes = 0;

@@ -125,7 +125,8 @@ static debye_status follow_size(ensemble *self, frame_group *group, bool correct
     calc->totals.seconds += seconds_now() - start;
     if (status != DEBYE_OK)
         return FAIL(error, status, "%s%s",
-                    status == DEBYE_BAD_INPUT ? "the fit must try another size: " : "",
+                    status == DEBYE_BAD_INPUT ? "the fit needs a size that cannot be computed: "
+                                              : "",
                     cause.message);
     if (!group->family.mixture.distances)
         return FAIL(error, FIT_NO_CURVE, "a particle %.4g A across has no atom in it", sizes.mean);

@@ -58,8 +58,8 @@ static debye_status make_rule(const curve_request *request, q_grid *grid, debye_
     const double size = pdf_rule_size(request->min_q, request->max_q, grid->reach.transformed);
     if (size > MOST_AXIS_POINTS)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "output.pdf needs %.3g values of q for distances and r that add up to %.3g A, "
-                    "and the limit is %d; take a smaller structure, r.max or q.max",
+                    "output.pdf needs %.3g values of q, because the longest distance plus r.max is "
+                    "%.3g A, and the limit is %d; use a smaller structure, r.max or q.max",
                     size, grid->reach.transformed, MOST_AXIS_POINTS);
     if (request->parts_small_angles)
         return pdf_rule_make_parted(request->min_q, request->max_q, grid->reach.transformed,

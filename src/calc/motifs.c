@@ -34,12 +34,12 @@ debye_status motifs_finish(const model_view *view, particle *made, debye_error *
         return FAIL(
             error, DEBYE_BAD_INPUT, "%s%s", recipe->shape_where,
             recipe->shape == SHAPE_OCTAHEDRON
-                ? "an octahedron takes twins or faults only with particle.counts; for a "
+                ? "an octahedron can have twins or faults only with particle.counts; for a "
                   "diameter or sizes, use the shape \"facets\""
                 : "a decahedron or an icosahedron has twin planes of its own, which are not "
                   "parallel, so it cannot have particle.twins or faults; remove them");
     debye_error cause;
     return particle_finish_motif(made, &cause) == DEBYE_OK
                ? DEBYE_OK
-               : refuse_crystal(recipe, "the cell that is set", &cause, error);
+               : refuse_crystal(recipe, "the cell given in the settings", &cause, error);
 }

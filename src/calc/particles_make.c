@@ -87,11 +87,12 @@ static debye_status make_crystal(const model_view *view, const structure *crysta
     const particle_recipe *recipe = &view->phase->particle;
     const bool *repeats = crystal->cell.repeats;
     if (!crystal->has_cell || !(repeats[0] && repeats[1] && repeats[2]))
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sa particle is cut from a cell that repeats along all three edges, and the "
-                    "structure %s; give a CIF, a POSCAR or a periodic box, or remove `particle`",
-                    recipe->shape_where,
-                    cell_repeats(&crystal->cell) ? "repeats along only some" : "has none");
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%sa particle must be cut from a cell that repeats along all three edges, but the "
+            "structure %s; give a CIF, a POSCAR or a periodic box, or remove the particle settings",
+            recipe->shape_where,
+            cell_repeats(&crystal->cell) ? "repeats along only some" : "has none");
     made->cell.most_bytes = crystal->most_bytes;
     TRY(cell_make_primitive(crystal, &made->cell, error));
     double centre[3] = {0};
@@ -121,11 +122,10 @@ debye_status particles_make(const model_view *view, const structure *crystal, pa
     /* Last, because its builder wraps any that the particle has by now. */
     TRY(surfaces_add(view, made, error));
     if (made->builder && !made->builder->keeps_rows && view->phase->crystal.has_own_sum)
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%sthe atoms of this particle stand on no one lattice, so its sites cannot have "
-            "an anisotropic u or be free, nor can a cell that is not cubic; free expansion "
-            "and thermal.biso or species.NAME.biso",
-            view->phase->particle.shape_where);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sthe atoms of this particle are not on a single lattice, so it cannot have "
+                    "an anisotropic u, free sites or a free non-cubic cell; free expansion and "
+                    "thermal.biso or species.NAME.biso instead",
+                    view->phase->particle.shape_where);
     return DEBYE_OK;
 }

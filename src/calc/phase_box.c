@@ -9,23 +9,22 @@ static debye_status check_cell(const calc_frame *frame, debye_error *error) {
         return DEBYE_OK;
     if (!atoms->has_cell)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: periodic is set, and frame %zu has no cell; use a file that has one, such "
+                    "%s: periodic is set, but frame %zu has no cell; use a file that has one, such "
                     "as an XYZ file with Lattice=\"...\" on its second line",
                     frame->source, frame->label.frame);
     if (!cell_repeats(&atoms->cell))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: periodic is set, and by the file the atoms are no box that repeats (its "
-                    "pbc is off, or they are a crystal's asymmetric unit); remove periodic, or "
+                    "%s: periodic is set, but the file does not describe a periodic box (its pbc "
+                    "is off, or the atoms are a crystal's asymmetric unit); remove periodic, or "
                     "give all the atoms of a periodic cell",
                     frame->source);
-    return FAIL(error, DEBYE_BAD_INPUT,
-                "%s: the box is periodic only along%s%s%s, and periodic needs all three "
-                "directions; leave periodic out to sum the atoms as a finite slab or wire, "
-                "replicated beforehand if it should be larger, or declare the box periodic "
-                "throughout to get a stack with that spacing",
-                frame->source, repeats[0] ? " a" : "",
-                repeats[1] ? repeats[0] ? " and b" : " b" : "",
-                repeats[2] ? repeats[0] || repeats[1] ? " and c" : " c" : "");
+    return FAIL(
+        error, DEBYE_BAD_INPUT,
+        "%s: the box is periodic only along%s%s%s, but periodic needs all three directions; either "
+        "remove periodic to compute a finite slab or wire (replicate it first if it should be "
+        "larger), or make the box periodic in all directions to compute a stack with that spacing",
+        frame->source, repeats[0] ? " a" : "", repeats[1] ? repeats[0] ? " and b" : " b" : "",
+        repeats[2] ? repeats[0] || repeats[1] ? " and c" : " c" : "");
 }
 
 static debye_status settle_known_r(calculator *calc, const calc_frame *frame, debye_error *error) {
@@ -33,8 +32,8 @@ static debye_status settle_known_r(calculator *calc, const calc_frame *frame, de
     const double known_r = view_known_r(&calc->view, &frame->atoms->cell);
     if (r->is_of_data && r->max > known_r)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: a disordered box gives G(r) up to half its narrowest width, %.4g A, and "
-                    "the data go to %.4g A; end fit.range below that, or take a larger box",
+                    "%s: a disordered box gives G(r) only up to half its narrowest width, %.4g A, "
+                    "but the data go to %.4g A; shorten fit.range, or use a larger box",
                     frame->source, known_r, r->max);
     calc->totals.known_r = fmin(calc->totals.known_r, known_r);
     return DEBYE_OK;

@@ -53,13 +53,13 @@ static void tell_particles(const calculator *calc, const particle_set *set) {
     text_release(&line);
     if (calc->view.phase->faults.is_averaged && output_where)
         tell(calc->with.caller, DEBYE_NOTE,
-             "%soutput.particle holds one stack, drawn from faults.seed = %lu; the curves are the "
-             "mean over all stacks",
+             "%soutput.particle holds one stack, drawn at random with faults.seed = %lu; the "
+             "curves are the mean over all stackings",
              output_where, calc->view.phase->faults.seed);
     if (particles_are_several(set) && output_where)
         tell(calc->with.caller, DEBYE_WARNING,
-             "%soutput.particle holds the one particle of the mean size, whose pattern is not "
-             "that of the distribution",
+             "%soutput.particle holds only the particle of the mean size; its pattern differs from "
+             "that of the size distribution",
              output_where);
 }
 
@@ -85,8 +85,8 @@ static debye_status build(calculator *calc, calc_frame *frame, debye_error *erro
     const char *output_where = view->phase->particle.output_where;
     if (frame->is_one_of_several && output_where)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%soutput.particle holds one particle, and there are several frames or files; "
-                    "choose one, or remove it",
+                    "%soutput.particle holds one particle, but there are several frames or files; "
+                    "choose one, or remove output.particle",
                     output_where);
     size_distribution sizes = particles_sizes(view);
     sizes.cancels = sizes.sd > 0 && cancels(calc, frame);

@@ -117,8 +117,8 @@ static debye_status sort_atoms(sorting *self, uint16_t *group_of, pool *memory, 
         const double own = own_variance(self, i);
         if (own < 0)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s: atom %zu has B = %g, and thermal.from_file takes no negative B; mend "
-                        "it, or give its species a biso",
+                        "%s: atom %zu has B = %g, but thermal.from_file does not accept a negative "
+                        "B; correct it, or set biso for its species",
                         self->source->name, i + 1, atoms->biso[i]);
         least = fmin(least, own);
         most = fmax(most, own);

@@ -22,8 +22,8 @@ static debye_status check_isotropic(const structure *crystal, debye_error *error
     for (size_t site = 0; site < crystal->site_count; site++)
         if (crystal->sites[site].is_anisotropic)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "site '%s' has an anisotropic u, which would turn with the layers; give "
-                        "it a biso",
+                        "site '%s' has an anisotropic u, which twins and stacking faults would "
+                        "mirror; give it a biso instead",
                         crystal->sites[site].name);
     return DEBYE_OK;
 }
@@ -37,8 +37,8 @@ static debye_status restack(const phase *asked, const structure *crystal, const 
     TRY(stack_take_cell(&made->stack, &crystal->cell, centre, &made->cell, error));
     if (made->stack.packing.is_hexagonal && !asked->faults.is_averaged && !asked->faults.is_drawn)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the crystal is hexagonal, so every layer is a mirror plane already; use the "
-                    "cubic crystal, or faults.growth");
+                    "the crystal is hexagonal, so every layer is already a mirror plane and "
+                    "particle.twins does not apply; use the cubic crystal, or faults.growth");
     return DEBYE_OK;
 }
 
@@ -81,7 +81,8 @@ static debye_status strain_layers(const particle_shape *shape, close_packing *la
     if (close_packing_make_ideal(&ideal) > strained_edge)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "in the cell that is set or fitted, the layers are no longer hexagonal and "
-                    "close-packed; change it with expansion, or use a CIF that has its symmetry");
+                    "close-packed; change the cell with expansion instead, or use a CIF that "
+                    "states the symmetry");
     return DEBYE_OK;
 }
 
@@ -90,9 +91,8 @@ static debye_status give_layers(const particle *cut, const endless_stack *endles
     const bool is_cut = cut->stack.kind == STACK_MEAN;
     if (cut->builder)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the mean over stackings needs atoms that stand on the crystal's lattice "
-                    "within one convex shape, and this particle is built another way; use "
-                    "particle.twins, or another shape");
+                    "stacking faults need atoms on the crystal's lattice within one convex shape, "
+                    "but this particle is built another way; use particle.twins, or another shape");
     close_packing layers = is_cut ? cut->stack.packing : endless->packing;
     if (cut->shape.is_strained)
         TRY(strain_layers(&cut->shape, &layers, error));
@@ -147,7 +147,7 @@ void stacks_rotations(double rotation[STACK_ROTATIONS][3][3]) {
 
 void stacks_describe(const close_packing *packing, text_buffer *out) {
     const double *up = packing->lattice.edge[0], spacing = sqrt(dot(up, up));
-    text_add(out, ", in close-packed layers %.5g A apart along x, y, z =", spacing);
+    text_add(out, ", in close-packed layers %.5g A apart, stacked along x, y, z =", spacing);
     for (int k = 0; k < 3; k++)
         text_add(out, "%s %.3g", k ? "," : "", rint(1e3 * up[k] / spacing) / 1e3 + 0.0);
 }

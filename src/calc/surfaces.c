@@ -27,8 +27,8 @@ debye_status surfaces_check(const model_view *view, const particle *crystal, deb
         return DEBYE_OK;
     return FAIL(error, DEBYE_BAD_INPUT,
                 "%sparticle.shell.thickness = %g is more than the particle's radius, %.6g A to its "
-                "nearest surface%s, so there is no core; make the shell thinner or the particle, "
-                "whose size includes it, larger",
+                "nearest surface%s, so there is no core; make the shell thinner or the particle "
+                "larger (its size includes the shell)",
                 view_parameter(view, PARAM_SHELL_THICKNESS)->where, whole.form.thickness, radius,
                 recipe->bins.count   ? " at the largest size"
                 : whole.sizes.sd > 0 ? " at the mean size"

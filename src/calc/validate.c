@@ -33,8 +33,9 @@ debye_status calculator_validate(const calculator *calc, double seconds, debye_v
     const model_view *view = &calc->view;
     if (calc->kind->sum)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the reference sum has no anisotropic U, periodic.diameter or free cell and "
-                    "sites, so this run cannot be validated; validate one without them");
+                    "this run cannot be validated, because the reference sum does not support an "
+                    "anisotropic U, periodic.diameter, or a free cell or sites; validate a run "
+                    "without them");
     double passes = 0;
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
         passes += view_needs(view, kind);

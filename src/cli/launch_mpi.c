@@ -96,8 +96,8 @@ debye_status launch_check(debye_error *error) {
     char name[MPI_MAX_LIBRARY_VERSION_STRING];
     (void)snprintf(error->message, sizeof error->message,
                    "a launcher has started %ld copies of debye-mpi (%s), and they cannot see each "
-                   "other: it is not the launcher of this MPI (%.100s); use the mpirun that came "
-                   "with that, or srun with one of the plugins of srun --mpi=list",
+                   "other: the launcher does not belong to this MPI (%.100s); use the mpirun that "
+                   "came with this MPI, or srun with one of the plugins of srun --mpi=list",
                    copies, variable, library_name(name));
     return DEBYE_BAD_INPUT;
 }

@@ -20,26 +20,21 @@ static const struct option long_options[] = {
 };
 
 void options_print_help(FILE *stream) {
-    (void)fputs("Usage: debye [-c run.cfg] [-s KEY=VALUE]... [-o FILE] [STRUCTURE]...\n"
-                "Compute the Debye scattering equation for a set of atoms, to a stated error.\n"
-                "\n"
-                "  -c, --config FILE     read settings from a run file\n"
-                "  -s, --set KEY=VALUE   set one setting, over the run file\n"
-                "  -o, --output FILE     write the pattern to FILE, not to standard output\n"
-                "      --describe        read the input and print the report; compute nothing\n"
-                "      --validate        run, then check the result against the GSL reference\n"
-                "      --quiet           print no progress or notes\n"
-                "  -h, --help            print this help\n"
-                "  -V, --version         print the version and the back ends built in\n"
-                "\n"
-                "STRUCTURE is XYZ, PDB, CIF, GRO, a LAMMPS or VASP file, a trajectory, or rows of\n"
-                "x y z; plain or gzipped. debye-formats(5) says what is read of each.\n"
-                "\n"
-                "Settings, with their defaults:\n",
-                stream);
+    (void)fputs(
+        "Usage: debye [-c run.cfg] [-s KEY=VALUE]... [-o FILE] [STRUCTURE]...\nCompute the Debye "
+        "scattering equation for a set of atoms, to a stated error.\n\n  -c, --config FILE     "
+        "read settings from a run file\n  -s, --set KEY=VALUE   set one setting, overriding the "
+        "run file\n  -o, --output FILE     write the pattern to FILE, not to standard output\n     "
+        " --describe        read the input and print the report; compute nothing\n      --validate "
+        "       run, then check the result against the GSL reference\n      --quiet           "
+        "print no progress or notes\n  -h, --help            print this help\n  -V, --version      "
+        "   print the version and the back ends built in\n\nSTRUCTURE is XYZ, PDB, CIF, GRO, a "
+        "LAMMPS or VASP file, a trajectory, or rows of\nx y z; plain or gzipped. debye-formats(5) "
+        "says what is read of each.\n\nSettings, with their defaults:\n",
+        stream);
     for (size_t i = 0; debye_setting_at(i); i++) {
         const debye_setting *setting = debye_setting_at(i);
-        (void)fprintf(stream, "  %-28s%-7s%s\n", setting->name,
+        (void)fprintf(stream, "  %-27s%-9s%s\n", setting->name,
                       setting->fallback ? setting->fallback : "", setting->summary);
     }
     (void)fputs("\n"

@@ -60,8 +60,8 @@ static debye_status check_range(axis_settings own, debye_error *error) {
     const bool counted = count->source > own.of[AXIS_STEP]->source;
     if (counted && (count->number == 1) != (min->number == max->number))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s is %.0f from %s = %g to %s = %g; the count is 1 when the ends are equal, "
-                    "and only then",
+                    "%s%s is %.0f, with %s = %g and %s = %g; the count must be 1 if the ends are "
+                    "equal, and more than 1 otherwise",
                     count->where, name_of(own, AXIS_COUNT), count->number, name_of(own, AXIS_MIN),
                     min->number, name_of(own, AXIS_MAX), max->number);
     if (spacing->choice == SPACING_LOG && !counted)
@@ -83,7 +83,7 @@ static debye_status count_steps(axis_settings own, const listener *caller, size_
     const double whole = max > min ? fmax(1, nearbyint(steps)) : 0;
     if (!(whole < MOST_AXIS_POINTS))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s = %g gives %.3g points, and the limit is %d; take a longer step",
+                    "%s%s = %g gives %.3g points, and the limit is %d; use a larger step",
                     step->where, name_of(own, AXIS_STEP), step->number, whole + 1,
                     MOST_AXIS_POINTS);
     if (fabs(steps - whole) > WHOLE_STEPS) {
@@ -135,7 +135,7 @@ debye_status axis_take_unit(setting_values *settings, const curve *measured, con
     if (setting_was_given(unit)) {
         if (is_stated && stated != unit->choice)
             tell(caller, DEBYE_WARNING,
-                 "%sq.unit = \"%s\" overrules the header of %s, which has '%s'", unit->where,
+                 "%sq.unit = \"%s\" overrides the header of %s, which has '%s'", unit->where,
                  unit->text, measured->name, facts->x_name);
         return DEBYE_OK;
     }
@@ -146,12 +146,11 @@ debye_status axis_take_unit(setting_values *settings, const curve *measured, con
     }
     if (facts->hints_per_nm || curve_seems_per_nm(measured, settings->of[SOLVENT].choice) ||
         curve_seems_two_theta(measured))
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%s: q, up to %g, would be taken in 1/A, and its %s suggests 1/nm; set q.unit to "
-            "\"1/nm\" or \"1/A\"",
-            measured->name, fmax(measured->first, measured->last),
-            facts->hints_per_nm ? "header" : "range");
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s: q (up to %g) would be read in 1/A, but the file's %s suggests 1/nm; set "
+                    "q.unit to \"1/nm\" or \"1/A\"",
+                    measured->name, fmax(measured->first, measured->last),
+                    facts->hints_per_nm ? "header" : "range");
     return DEBYE_OK;
 }
 
@@ -163,20 +162,20 @@ static debye_status check_axis_file(setting_values *settings, setting_id file,
     const curve_facts *facts = &measured->facts;
     if (facts->axis == X_OTHER)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: by its header x is '%s', which %s cannot take; convert it, or mend the "
-                    "header",
+                    "%s: the header says that x is '%s', which %s cannot use; convert it, or "
+                    "correct the header",
                     measured->name, facts->x_name, setting_name(file));
     if (facts->axis != X_UNSTATED && reader_of[facts->axis] != file)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: the file says that its x is for %s, and not for %s; use that, or mend the "
-                    "header",
+                    "%s: the header says that this axis belongs in %s, not in %s; use that "
+                    "setting, or correct the header",
                     measured->name, setting_name(reader_of[facts->axis]), setting_name(file));
     if (file != Q_FILE)
         return DEBYE_OK;
     if (facts->axis == X_UNSTATED && !setting_was_given(&settings->of[Q_UNIT]) &&
         (facts->hints_two_theta || curve_seems_two_theta(measured)))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: x, up to %g, would be taken for q, and its %s suggests 2 theta; use "
+                    "%s: x (up to %g) would be read as q, but the file's %s suggests 2 theta; use "
                     "two_theta.file, or set q.unit to \"1/A\" or \"1/nm\"",
                     measured->name, fmax(measured->first, measured->last),
                     facts->hints_two_theta ? "header" : "range");

@@ -7,13 +7,13 @@ static debye_status check_axis(const curve *blank, const curve *data, debye_erro
         (own->is_per_nm && other->is_per_angstrom) || (own->is_per_angstrom && other->is_per_nm))
         return FAIL(
             error, DEBYE_BAD_INPUT,
-            "the blank %s and the data %s differ in their axis or its unit; give both on one",
+            "the blank %s and the data %s have different axes or units; give both on the same axis",
             blank->name, data->name);
     const bool rises = blank->x[blank->rows - 1] > blank->x[0];
     for (size_t row = 1; row < blank->rows; row++)
         if (rises ? blank->x[row] <= blank->x[row - 1] : blank->x[row] >= blank->x[row - 1])
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s:%zu: the points of a blank must be in order, and each there once",
+                        "%s:%zu: the points of a blank must be in order of x, with no x repeated",
                         blank->name, blank->line[row]);
     return DEBYE_OK;
 }
@@ -59,8 +59,8 @@ static debye_status read_blank(configuration *config, size_t index, const listen
         double share = 0;
         if (!find_rows(&blank, points->x[k], rows, &share))
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "the blank %s goes from %g to %g, and the data have a point at %g; leave "
-                        "that out with fit.range",
+                        "the blank %s goes from %g to %g, but the data have a point at %g; exclude "
+                        "it with fit.range",
                         blank.name, blank.x[0], blank.x[blank.rows - 1], points->x[k]);
         y[k] = (1 - share) * blank.y[rows[0]] + share * blank.y[rows[1]];
         /* Neighbouring points share the noise of these rows, so their mean does not lessen it. */
@@ -80,7 +80,8 @@ debye_status config_added_curves(configuration *config, const listener *caller, 
     const fit_block *points = &data->points;
     if (setting_was_given(factors) && factors->count != files->count)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfit.blank_scale has %zu factors, and fit.blank %zu files; give one for each",
+                    "%sfit.blank_scale has %zu factors, but fit.blank has %zu files; give one "
+                    "factor for each",
                     factors->where, factors->count, files->count);
     data->added = POOL_ARRAY(&config->memory, added_curve, files->count + 1);
     if (!data->added)

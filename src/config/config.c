@@ -14,7 +14,7 @@ static debye_status settle_resources(const config_input *input, setting_value *o
     const setting_value *file = &of[CHECKPOINT_FILE];
     if (!input->forgives && !file->text && setting_was_given(&of[CHECKPOINT_EVERY]))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%scheckpoint.every has no effect without checkpoint.file; name one",
+                    "%scheckpoint.every has no effect without checkpoint.file; set that too",
                     of[CHECKPOINT_EVERY].where);
     if (!input->forgives && file->text && strcmp(file->text, "-") == 0)
         return FAIL(error, DEBYE_BAD_INPUT, "%scheckpoint.file must be a file, and not '-'",
@@ -77,8 +77,8 @@ static debye_status make_experiment(const config_input *input, configuration *co
     const double max_q = fmax(made->request.max_q, made->data ? made->data->request.max_q : 0);
     if (max_q > SOLVENT_SOUND_Q)
         tell(input->caller, DEBYE_WARNING,
-             "the solvent is a continuum, which is poor past q = %g 1/A, and the axis reaches %g; "
-             "leave q out for small angles",
+             "the solvent is modelled as a continuum, which is inaccurate past q = %g 1/A, and the "
+             "axis reaches %g; shorten the axis, or leave q unset for the small-angle default",
              SOLVENT_SOUND_Q, max_q);
     return DEBYE_OK;
 }
@@ -125,8 +125,8 @@ debye_status config_make(const config_input *input, configuration *config, debye
     TRY(make_requests(input, config, &list, error));
     if (clusters_are_wanted(of) && config->data.rows == 0 && !input->forgives)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.atoms ranks clusters by their fits, and there are no data; set "
-                    "fit.data, or give one particle its counts or diameter",
+                    "%sparticle.atoms ranks clusters by fitting them, but there are no data; set "
+                    "fit.data, or build one particle with particle.counts or particle.diameter",
                     of[PARTICLE_ATOMS].where);
     TRY(make_experiment(input, config, error));
     TRY(make_phase(input, config, error));

@@ -21,12 +21,12 @@ static debye_status check_fields(const setting_value *of, debye_error *error) {
     if (!is_tie && (has_times || setting_was_given(&of[CONSTRAINTS_PLUS])))
         fault = "has times or plus, which need equals";
     else if (has_times && of[CONSTRAINTS_TIMES].number == 0)
-        fault = "has times = 0; set the value, and leave it out of fit.free";
+        fault = "has times = 0; to fix a parameter, set its value and leave it out of fit.free";
     else if (is_near != setting_was_given(&of[CONSTRAINTS_SIGMA]))
         fault = "needs both near and sigma, or neither";
     else if (!is_tie && !is_near && !setting_was_given(&of[CONSTRAINTS_MIN]) &&
              !setting_was_given(&of[CONSTRAINTS_MAX]))
-        fault = "says nothing; give it min, max, equals, or near and sigma";
+        fault = "is empty; give it min, max, equals, or near and sigma";
     return fault ? FAIL(error, DEBYE_BAD_INPUT, "%sthe constraint on %s %s", where, name, fault)
                  : DEBYE_OK;
 }
@@ -36,7 +36,8 @@ static debye_status mark(const joint_model *joint, joint_parameter *row, const c
     row->is_constrained = true;
     if (row->id == PARAM_BACKGROUND || (row->id == PARAM_SCALE && joint->has_free_weights))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s is solved exactly with others of its kind, and takes no constraint",
+                    "%s%s is solved by linear least squares, and cannot be constrained; remove the "
+                    "constraint",
                     where, row->name);
     return DEBYE_OK;
 }
@@ -67,7 +68,8 @@ static debye_status tie(joint_model *joint, const setting_value *of, size_t inde
         return DEBYE_OK;
     joint_parameter *row = &joint->rows[index];
     if (row->source != NO_PARAMETER)
-        return FAIL(error, DEBYE_BAD_INPUT, "%s%s is tied twice; keep one", where, row->name);
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s is tied twice; remove one of the ties", where,
+                    row->name);
     row->source = source;
     row->times = setting_was_given(&of[CONSTRAINTS_TIMES]) ? of[CONSTRAINTS_TIMES].number : 1;
     row->plus = of[CONSTRAINTS_PLUS].number;
@@ -102,8 +104,7 @@ static debye_status resolve(joint_model *joint, joint_parameter *row, debye_erro
     for (size_t steps = 0; joint->rows[row->source].source != NO_PARAMETER; steps++) {
         const joint_parameter next = joint->rows[row->source];
         if (steps == joint->count)
-            return FAIL(error, DEBYE_BAD_INPUT,
-                        "%sthe ties of %s go round in a circle; leave one of them free",
+            return FAIL(error, DEBYE_BAD_INPUT, "%sthe ties of %s are circular; remove one of them",
                         joint->given->of[FIT_CONSTRAINTS].where, row->name);
         row->plus += row->times * next.plus;
         row->times *= next.times;
@@ -120,13 +121,13 @@ static debye_status check_start(joint_parameter *row, const char *where, debye_e
     const fit_parameter *search = &row->search;
     if (!(search->min < search->max))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sthe bounds leave %s no room: it must be at least %g and at most %g", where,
-                    row->name, search->min, search->max);
+                    "%sthe bounds of %s leave no range: it must be at least %g and at most %g",
+                    where, row->name, search->min, search->max);
     if (row->has_start && (row->start < search->min || row->start > search->max))
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%s%s starts at %g, outside its bounds of %g and %g; change the start or a bound",
-            where, row->name, row->start, search->min, search->max);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s%s starts at %g, outside its bounds of %g and %g; change the starting value "
+                    "or a bound",
+                    where, row->name, row->start, search->min, search->max);
     row->start = fmin(fmax(row->start, search->min), search->max);
     return DEBYE_OK;
 }
@@ -148,7 +149,8 @@ debye_status joint_constrain(joint_model *joint, debye_error *error) {
     }
     if (fractions == joint->phase_count)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sone fraction is what the others leave of 1; take its constraints away",
+                    "%sthe fractions add up to 1, so they cannot all be constrained; remove the "
+                    "constraints of one of them",
                     rules->where);
     return DEBYE_OK;
 }

@@ -72,7 +72,7 @@ debye_status config_crystal(const setting_value *of, const free_list *list, pool
     TRY(config_crystal_edits(of, memory, recipe, error));
     if (of[OUTPUT_CIF].text && (of[STRUCTURE_FILE].count > 1 || of[STRUCTURE_LIST].text))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%soutput.cif holds one crystal, and there are several files; remove it",
+                    "%soutput.cif holds one crystal, but there are several files; remove it",
                     of[OUTPUT_CIF].where);
     const setting_value *diameter = &of[PERIODIC_DIAMETER];
     const char *cause = diameter->number > 0 ? "periodic.diameter" : NULL, *where = diameter->where;
@@ -108,7 +108,8 @@ debye_status config_crystal(const setting_value *of, const free_list *list, pool
                 of[FIT_FREE].where, cause);
     if (of[COMPUTE_METHOD].choice != CHOICE_AUTO || of[COMPUTE_DEVICE].choice == SUM_DEVICE_GPU)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%swith %s the crystal has a sum of its own, on the CPU; remove compute.%s",
+                    "%swith %s the crystal is always summed by the method 'crystal', on the CPU; "
+                    "remove compute.%s",
                     where, cause, of[COMPUTE_METHOD].choice != CHOICE_AUTO ? "method" : "device");
     made->kind = is_cut ? PHASE_CRYSTAL_PARTICLE : PHASE_CRYSTAL;
     recipe->has_own_sum = true;

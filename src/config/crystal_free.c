@@ -50,7 +50,7 @@ static debye_status read_crystal(const setting_value *of, span name, pool *memor
                     where, SHOWN(name));
     TRY(read_first(of, atoms, error));
     if (!atoms->has_cell)
-        return FAIL(error, DEBYE_BAD_INPUT, "%s%.*s is free, and %s has no cell; give a crystal",
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%.*s is free, but %s has no cell; give a crystal",
                     where, SHOWN(name), of[STRUCTURE_FILE].texts[0]);
     if (atoms->count <= MOST_SITES)
         TRY(sites_adopt(atoms, error));
@@ -122,7 +122,7 @@ static debye_status add_fields(const freeing *self, size_t site, int first, int 
         if (wanted[SITE_BISO] && site != THE_CELL &&
             (has_u || self->atoms->sites[site].is_anisotropic))
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%ssites.%s.biso is free, and the site's u is %s; keep one of them",
+                        "%ssites.%s.biso is free, but the site's u is %s; keep one of them",
                         self->of[FIT_FREE].where, self->atoms->sites[site].name,
                         has_u ? "too" : "set");
         memcpy(kept, wanted, sizeof kept);
@@ -156,15 +156,15 @@ static debye_status add_sites(const freeing *self, span name, span field, debye_
     const structure *atoms = self->atoms;
     if (atoms->site_count == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%ssites can be free in a crystal with up to %d of them",
+                    "%ssites can be free only in a crystal with at most %d sites",
                     self->of[FIT_FREE].where, MOST_SITES);
     int first = 0, last = 0;
     TRY(find_fields(0, field, self->of[FIT_FREE].where, &first, &last, error));
     if (first < 3 && particle_is_wanted(self->of))
         return FAIL(
             error, DEBYE_BAD_INPUT,
-            "%ssites.%.*s.%.*s cannot be free in a particle, as it would change which atoms "
-            "are cut; fit it with periodic = \"crystalline\" and periodic.diameter",
+            "%ssites.%.*s.%.*s cannot be free in a particle, as it would change which atoms are "
+            "inside; fit it with periodic = \"crystalline\" and periodic.diameter",
             self->of[FIT_FREE].where, SHOWN(name), SHOWN(field));
     bool floats[3], is_found = false;
     sites_find_floating(atoms, floats);
@@ -210,8 +210,8 @@ debye_status config_free_crystal(const setting_value *of, span name, pool *memor
     }
     if (list->count == before && !span_is(rest, "*"))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%.*s cannot be free: symmetry fixes it, or it follows another that is free; "
-                    "remove it from fit.free",
+                    "%s%.*s cannot be free: symmetry fixes it, or ties it to another free "
+                    "parameter; remove it from fit.free",
                     of[FIT_FREE].where, SHOWN(name));
     return DEBYE_OK;
 }

@@ -48,14 +48,14 @@ static debye_status take_pdf_settings(setting_values *settings, const curve *dat
         const double stated = ends[i].value * q_per_angstrom(of);
         if (setting_was_given(end) && ends[i].is_stated &&
             fabs(end->number / q_per_angstrom(of) - ends[i].value) > same_q)
-            tell(caller, DEBYE_WARNING, "%s%s = %g overrules the header of %s, which has %g",
+            tell(caller, DEBYE_WARNING, "%s%s = %g overrides the header of %s, which has %g",
                  end->where, setting_name(ends[i].id), end->number, data->name, stated);
         if (setting_was_given(end))
             continue;
         if (!ends[i].is_stated || ends[i].value > LARGEST_Q)
             return FAIL(error, DEBYE_BAD_INPUT,
                         "%s%s: a fit of G(r) needs q.min and q.max, the range of q that the data "
-                        "were made from, and no header gives %s; set it",
+                        "were made from, but the header does not give %s; set it",
                         of[FIT_CURVE].where, data->name, setting_name(ends[i].id));
         setting_put(end, stated);
         tell(caller, DEBYE_NOTE, "%s = %g, from the header of %s", setting_name(ends[i].id),
@@ -75,8 +75,8 @@ static debye_status choose_curve(setting_values *settings, const curve *data, me
     const curve_facts *facts = &data->facts;
     if (!setting_was_given(&of[FIT_CURVE]) && facts->quantity == Y_OTHER)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s holds '%s', and a fit is of an intensity or of G(r); convert it, or set "
-                    "fit.curve to \"intensity\" or \"pdf\" if it is one of those",
+                    "%s holds '%s', but only an intensity or G(r) can be fitted; convert it, or "
+                    "set fit.curve to \"intensity\" or \"pdf\" if it is one of those",
                     data->name, facts->y_name);
     if (!setting_was_given(&of[FIT_CURVE]) && facts->quantity == Y_PDF)
         fill_word(fit, of, FIT_CURVE, "pdf");
@@ -88,11 +88,11 @@ static debye_status choose_curve(setting_values *settings, const curve *data, me
 static debye_status check_unstated(const setting_value *of, const curve *data, debye_error *error) {
     const char *sign = wavelength_suggests_angle(of)    ? "a wavelength is set"
                        : setting_was_given(&of[Q_UNIT]) ? NULL
-                       : data->facts.hints_two_theta    ? "its header speaks of 2 theta"
+                       : data->facts.hints_two_theta    ? "its header mentions 2 theta"
                        : curve_seems_two_theta(data)    ? "its range suggests 2 theta"
                                                         : NULL;
     return sign ? FAIL(error, DEBYE_BAD_INPUT,
-                       "%s: x would be taken for q, and %s; set fit.axis to \"two_theta\", which "
+                       "%s: x would be read as q, but %s; set fit.axis to \"two_theta\", which "
                        "needs a wavelength, or to \"q\"",
                        data->name, sign)
                 : DEBYE_OK;
@@ -106,14 +106,15 @@ static debye_status choose_axis(setting_values *settings, const curve *data, mea
         fit->axis = config_likely_axis(settings) == X_TWO_THETA ? AXIS_TWO_THETA : AXIS_Q;
         if (!setting_was_given(&of[FIT_AXIS]) && stated != X_UNSTATED && stated != X_TWO_THETA)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s: by its header x is '%s', and two_theta is set; remove that, or set "
-                        "fit.axis to \"two_theta\"",
+                        "%s: the header says that x is '%s', but two_theta is set; remove "
+                        "two_theta, or set fit.axis to \"two_theta\"",
                         data->name, data->facts.x_name);
     } else if (stated == X_OTHER) {
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: by its header x is '%s', and an intensity is fitted against q or 2 theta; "
-                    "convert it, or set fit.axis to \"q\" or \"two_theta\" if it is one of those",
-                    data->name, data->facts.x_name);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%s: the header says that x is '%s', but an intensity is fitted against q or 2 theta; "
+            "convert it, or set fit.axis to \"q\" or \"two_theta\" if it is one of those",
+            data->name, data->facts.x_name);
     } else {
         fit->axis = stated == X_TWO_THETA ? AXIS_TWO_THETA : AXIS_Q;
         if (stated == X_TWO_THETA)
@@ -123,7 +124,7 @@ static debye_status choose_axis(setting_values *settings, const curve *data, mea
     }
     const setting_id other = axis_foremost(settings, fit->axis == AXIS_Q ? AXIS_TWO_THETA : AXIS_Q);
     if (of[FIT_AXIS].text && setting_was_given(&of[other]))
-        return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, and fit.axis is \"%s\"; keep one axis",
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, but fit.axis is \"%s\"; keep one axis",
                     of[other].where, setting_name(other), of[FIT_AXIS].text);
     if (fit->axis == AXIS_TWO_THETA && !setting_was_given(&of[WAVELENGTH]))
         return FAIL(error, DEBYE_BAD_INPUT,
@@ -142,8 +143,8 @@ static debye_status take_unit(setting_values *settings, const curve *data, const
     const setting_id typed = axis_foremost(settings, AXIS_Q);
     if (setting_was_given(&settings->of[typed]))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s may be meant in 1/A, and %s is in 1/nm; give it in 1/nm, and set q.unit "
-                    "to \"1/nm\"",
+                    "%s%s has an ambiguous unit, because %s is in 1/nm and the default is 1/A; "
+                    "give it in 1/nm, and set q.unit to \"1/nm\"",
                     settings->of[typed].where, setting_name(typed), data->name);
     return DEBYE_OK;
 }
@@ -156,7 +157,7 @@ debye_status config_choose_curve(setting_values *settings, const curve *data,
     TRY(fit->curve == CURVE_PDF ? take_pdf_settings(settings, data, caller, fit, error)
                                 : choose_axis(settings, data, fit, error));
     if (data->facts.axis != X_UNSTATED && data->facts.axis != axis_as_stated(fit->axis))
-        tell(caller, DEBYE_WARNING, "the settings overrule what %s says of its x ('%s')",
+        tell(caller, DEBYE_WARNING, "the settings override the x axis that %s states ('%s')",
              data->name, *data->facts.x_name ? data->facts.x_name : "r");
     return fit->axis == AXIS_Q ? take_unit(settings, data, caller, fit, error) : DEBYE_OK;
 }

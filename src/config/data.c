@@ -21,13 +21,13 @@ debye_status config_read_data(const setting_value *of, curve_axis axis, pool *me
     if (!is_sound || columns[0] == columns[1] || columns[0] == columns[2] ||
         columns[1] == columns[2])
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfit.columns must be the different whole numbers, from 1, of the columns "
-                    "that hold x, y and any sigma, as in [1, 2] or [1, 2, 4]",
+                    "%sfit.columns must be different whole numbers: the columns, counted from 1, "
+                    "of x, y and optionally sigma, as in [1, 2] or [1, 2, 4]",
                     chosen->where);
     TRY(curve_read(path, &query, memory, caller, measured, error));
     if (columns[2] > 3 && !measured->sigma)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfit.columns takes sigma from column %zu, and the rows of %s have none; for "
+                    "%sfit.columns takes sigma from column %zu, but %s has no such column; for "
                     "data with no errors, give two columns",
                     chosen->where, columns[2], measured->name);
     return DEBYE_OK;
@@ -43,8 +43,8 @@ static debye_status settle_weights(setting_value *weights, const curve *measured
     }
     if (weights->choice == WEIGHTS_SIGMA && !measured->sigma)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfit.weights is \"sigma\", and %s has no column of errors; name one in "
-                    "fit.columns, or take \"poisson\" or \"none\"",
+                    "%sfit.weights is \"sigma\", but %s has no column of errors; name one in "
+                    "fit.columns, or use \"poisson\" or \"none\"",
                     weights->where, measured->name);
     return DEBYE_OK;
 }
@@ -69,18 +69,18 @@ static debye_status refuse_error(const setting_value *of, const curve *measured,
         bad += counts && !(error_of(measured, weights, i) > 0);
     }
     if (weights == WEIGHTS_POISSON)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s:%zu: fit.weights = \"poisson\" divides by the data, which are %g here, and "
-                    "zero or negative at %zu of the %zu points; leave those out with fit.range, or "
-                    "take other weights",
-                    measured->name, measured->line[row], measured->y[row], bad, all);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%s:%zu: fit.weights = \"poisson\" divides by the data, which are %g here, and zero or "
+            "negative at %zu of the %zu points; exclude those with fit.range, or use other weights",
+            measured->name, measured->line[row], measured->y[row], bad, all);
     return FAIL(error, DEBYE_BAD_INPUT,
                 "%s:%zu: the error (sigma) is %g here, and zero, negative or missing at %zu of the "
                 "%zu points; %s, or set fit.weights to \"none\" or \"poisson\"",
                 measured->name, measured->line[row], measured->sigma[row], bad, all,
-                bad < all               ? "mend those rows, leave them out with fit.range"
+                bad < all               ? "correct those rows, exclude them with fit.range"
                 : measured->columns > 3 ? "name the column of errors, as in fit.columns = [1, 2, 4]"
-                                        : "give true errors");
+                                        : "supply valid errors");
 }
 
 static debye_status check_point(const setting_value *of, const curve *measured, setting_id axis,
@@ -97,8 +97,8 @@ static debye_status check_point(const setting_value *of, const curve *measured, 
         return refuse_error(of, measured, row, error);
     if (sigma < least_size || sigma > most_size || fabs(measured->y[row]) / sigma > most_size)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s:%zu: %g with an error of %g is too large or too small to fit; mend the "
-                    "row, or take other units",
+                    "%s:%zu: %g with an error of %g is too large or too small to fit; correct the "
+                    "row, or rescale the data",
                     measured->name, measured->line[row], measured->y[row], sigma);
     return DEBYE_OK;
 }

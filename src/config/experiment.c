@@ -12,12 +12,12 @@ static beam beam_of(const setting_value *wavelength) {
 static debye_status check_compton(const setting_value *of, debye_error *error) {
     if (of[COMPTON].choice && of[RADIATION].choice != RADIATION_XRAY)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%scompton is for X-rays, and radiation is \"%s\"; remove it",
+                    "%scompton is for X-rays, but radiation is \"%s\"; remove it",
                     of[COMPTON].where, of[RADIATION].text);
     if (of[COMPTON].choice && of[SOLVENT].choice)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%scompton cannot be used with solvent, as it is taken off with the buffer; "
-                    "remove one of them",
+                    "%scompton cannot be used with solvent, because buffer subtraction removes "
+                    "Compton scattering; remove one of them",
                     of[COMPTON].where);
     return DEBYE_OK;
 }
@@ -30,7 +30,7 @@ debye_status config_beam(const setting_value *of, const listener *caller, probe 
                     of[COMPTON].choice ? of[COMPTON].where : NULL};
     if (wavelength->text && (made->kind == RADIATION_NEUTRON || made->kind == RADIATION_ELECTRON))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%swavelength = \"%s\" is an X-ray tube, and radiation is \"%s\"; give the "
+                    "%swavelength = \"%s\" is an X-ray tube, but radiation is \"%s\"; give the "
                     "wavelength in angstrom",
                     wavelength->where, wavelength->text, of[RADIATION].text);
     TRY(check_compton(of, error));
@@ -38,7 +38,7 @@ debye_status config_beam(const setting_value *of, const listener *caller, probe 
         return DEBYE_OK;
     if (made->kind != RADIATION_XRAY)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sanomalous is for X-rays, and radiation is \"%s\"; remove it",
+                    "%sanomalous is for X-rays, but radiation is \"%s\"; remove it",
                     anomalous->where, of[RADIATION].text);
     if (made->source.lines == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
@@ -78,11 +78,10 @@ debye_status config_instrument(const setting_value *of, bool two_theta, instrume
     if (setting_was_given(&of[INSTRUMENT_POLARISATION]) &&
         (kind == RADIATION_NEUTRON || kind == RADIATION_ELECTRON))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sinstrument.polarisation is for X-rays, and radiation is \"%s\"; remove it",
+                    "%sinstrument.polarisation is for X-rays, but radiation is \"%s\"; remove it",
                     of[INSTRUMENT_POLARISATION].where, of[RADIATION].text);
     if (setting_was_given(&of[INSTRUMENT_ETA]) && !has_width)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sinstrument.eta shapes a profile that has no width; set %s",
+        return FAIL(error, DEBYE_BAD_INPUT, "%sinstrument.eta needs a profile width; set %s",
                     of[INSTRUMENT_ETA].where,
                     two_theta ? "instrument.u, .v or .w" : "instrument.fwhm or .dq_over_q");
     return DEBYE_OK;
@@ -107,7 +106,8 @@ debye_status config_solvent(setting_value *of, solvent *made, debye_error *error
         const setting_id id = for_neutrons[i];
         if (setting_was_given(&of[id]) && (id != SOLVENT_D2O || of[id].number > 0))
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s%s is for neutrons, and radiation is \"%s\"; remove it, or set that",
+                        "%s%s is for neutrons, but radiation is \"%s\"; remove it, or set "
+                        "radiation = \"neutron\"",
                         of[id].where, setting_name(id), of[RADIATION].text);
         setting_drop(&of[id]);
     }

@@ -50,7 +50,7 @@ debye_status config_files(const config_input *input, configuration *config, deby
     if (input->atoms->count > 0 && file->source < SOURCE_CALLER && list->source < SOURCE_CALLER) {
         config->atoms = input->atoms;
         if (setting_was_given(file) || setting_was_given(list))
-            tell(input->caller, DEBYE_NOTE, "%s is not read: the atoms are given from memory",
+            tell(input->caller, DEBYE_NOTE, "%s is ignored, because the atoms are given in memory",
                  setting_name(setting_was_given(file) ? STRUCTURE_FILE : STRUCTURE_LIST));
         file->source = list->source = of[STRUCTURE_FORMAT].source = SOURCE_NONE;
         return DEBYE_OK;

@@ -30,15 +30,15 @@ debye_status config_take_data(const config_input *input, configuration *config,
         setting_was_given(&of[FIT_COLUMNS]) ? FIT_COLUMNS : INSTRUMENT_DQ_COLUMN;
     if (setting_was_given(&of[column]))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s is for a file, and the data are given from memory; remove it",
+                    "%s%s applies to a file, but the data are given in memory; remove it",
                     of[column].where, setting_name(column));
     if (is_named) {
         config->data = *(const curve *)of[FIT_DATA].in_memory;
         return DEBYE_OK;
     }
     if (of[FIT_DATA].text)
-        tell(input->caller, DEBYE_NOTE, "%sfit.data is not read: the data are given from memory",
-             of[FIT_DATA].where);
+        tell(input->caller, DEBYE_NOTE,
+             "%sfit.data is ignored, because the data are given in memory", of[FIT_DATA].where);
     config->data = *input->data;
     of[FIT_DATA] =
         (setting_value){.source = SOURCE_CALLER, .where = "", .count = 1, .text = "(from memory)"};
@@ -77,15 +77,15 @@ static debye_status check_idle_axis(const setting_values *settings, const measur
         if (setting_was_given(&of[id]) && !setting_was_given(&of[FIT_RANGE]) &&
             of[id].number > ends.min + slack && of[id].number < ends.max - slack)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s%s does not limit a fit, and the data go from %g to %g; choose the "
-                        "points with fit.range, or remove it to fit them all",
+                        "%s%s does not limit the points of a fit, and the data go from %g to %g; "
+                        "choose the points with fit.range, or remove it to fit them all",
                         of[id].where, setting_name(id), ends.min, ends.max);
     }
     const setting_id own = axis_foremost(settings, data->axis);
     if (setting_was_given(&of[own]))
         tell(caller, DEBYE_WARNING,
-             "%s%s has no effect on a fit, which takes the points of the data; fit.range chooses "
-             "among those",
+             "%s%s has no effect on a fit, which uses the points of the data; select points with "
+             "fit.range",
              of[own].where, setting_name(own));
     return DEBYE_OK;
 }
@@ -101,8 +101,8 @@ static debye_status find_others(const config_input *input, const configuration *
         const setting_value *output = &of[config_output_of(which)];
         if (screens && (input->asked[which] || (output->text && which != CURVE_INTENSITY)))
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s%s cannot be had from a fit with %s, which gives "
-                        "one row for each; fit the best by itself for its curves",
+                        "%s%s is not available from a fit with %s, which gives one row for each "
+                        "structure; to get it, fit the best structure by itself",
                         output->where, setting_name(config_output_of(which)),
                         config_screening_cause(of));
         others[which] = !screens && (input->asked[which] || output->text);
@@ -113,10 +113,10 @@ static debye_status find_others(const config_input *input, const configuration *
     if (*need_a_run)
         return DEBYE_OK;
     if (of[OUTPUT_PARTIALS].choice != PARTIALS_NONE)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%soutput.partials has no effect on output.fit; remove it, or ask for "
-                    "output.%s too",
-                    of[OUTPUT_PARTIALS].where, curve_name(data->curve));
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%soutput.partials has no effect on output.fit; remove it, or set output.%s too",
+            of[OUTPUT_PARTIALS].where, curve_name(data->curve));
     return check_idle_axis(&config->settings, data, input->caller, error);
 }
 
@@ -125,11 +125,10 @@ static debye_status add_resolution(const setting_value *column, const measuremen
     if (!setting_was_given(column) || !request->wants[CURVE_INTENSITY])
         return DEBYE_OK;
     if (!request->shown.is_of_data || !data->dq)
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%sinstrument.dq_column is known only at the q of the data, and output.intensity "
-            "has another axis; remove that axis or that output",
-            column->where);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sinstrument.dq_column gives the resolution only at the q of the data, but "
+                    "output.intensity has another axis; remove that axis or that output",
+                    column->where);
     double *dq = POOL_ARRAY(memory, double, data->points.count);
     if (!dq)
         return OUT_OF_MEMORY(error);

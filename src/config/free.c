@@ -48,7 +48,8 @@ static debye_status add_blanks(listing *self, debye_error *error) {
     const size_t count = self->of[FIT_BLANK].count;
     if (count == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sblank is free, and there is none; name its file in fit.blank", self->where);
+                    "%sblank is free, but no blank is given; name its file in fit.blank",
+                    self->where);
     for (size_t n = 0; n < count; n++) {
         char name[32];
         (void)snprintf(name, sizeof name, count > 1 ? "blank.%zu" : "blank", n + 1);
@@ -118,35 +119,37 @@ static debye_status check_choice(const listing *self, parameter_id id, setting_i
     const parameter_rule *rule = &parameter_rules[id];
     if (rule->axis != AXIS_ANY && rule->axis != self->axis)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s is free, and has an effect only on a fit with %s; correct or remove it",
+                    "%s%s is free, but has an effect only on a fit with %s; correct or remove it",
                     self->where, rule->setting,
                     rule->axis == AXIS_R   ? "fit.curve = \"pdf\""
                     : rule->axis == AXIS_Q ? "the intensity against q"
                                            : "fit.axis = \"two_theta\"");
     if (id == PARAM_SMALL_ANGLE && !has_small_angles(self))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfit.small_angle is free, and has an effect only on a finite particle with "
+                    "%sfit.small_angle is free, but has an effect only on a finite particle with "
                     "q.min below %g 1/A; remove it",
                     self->where, PDF_SMALL_ANGLE_Q);
     if (setting_is_in(setting, "solvent") && !of[SOLVENT].choice)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s is free, and there is no solvent; set solvent = true", self->where,
+                    "%s%s is free, but there is no solvent; set solvent = true", self->where,
                     rule->setting);
     if (id == PARAM_D2O && of[RADIATION].choice != RADIATION_NEUTRON)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%ssolvent.d2o is free, and only neutrons see it; set radiation = \"neutron\"",
+                    "%ssolvent.d2o is free, but has an effect only with neutrons; set radiation = "
+                    "\"neutron\"",
                     self->where);
     if (id == PARAM_SPECIES_BISO && of[SOLVENT].choice)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sthe B of one species cannot be free in a solvent; free thermal.biso",
                     self->where);
     if (setting_is_in(setting, "particle") && !setting_was_given(&of[setting]))
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s is free, and the particle has none; set it, as the start", self->where,
-                    rule->setting);
+        return FAIL(error, DEBYE_BAD_INPUT, "%s%s is free, but has no starting value; set it",
+                    self->where, rule->setting);
     if ((id == PARAM_BISO && has(self, PARAM_UISO)) || (id == PARAM_UISO && has(self, PARAM_BISO)))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sthermal.biso and thermal.uiso are one thing; free one of them", self->where);
+                    "%sthermal.biso and thermal.uiso are the same parameter (B = 8 pi^2 U); free "
+                    "only one of them",
+                    self->where);
     return DEBYE_OK;
 }
 
@@ -201,8 +204,8 @@ static debye_status check_sizes(const listing *self, debye_error *error) {
         return DEBYE_OK;
     if (has(self, PARAM_DIAMETER))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.diameter is free, and particle.sizes gives the size; free "
-                    "particle.sizes.mean",
+                    "%sparticle.diameter is free, but particle.sizes sets the size; free "
+                    "particle.sizes.mean instead",
                     self->where);
     if ((has(self, PARAM_SIZE_MEAN) || has(self, PARAM_SIZE_SD)) &&
         (shape == SHAPE_CYLINDER || shape == SHAPE_PRISM) &&
@@ -210,7 +213,7 @@ static debye_status check_sizes(const listing *self, debye_error *error) {
         !(setting_was_given(&of[PARTICLE_DIAMETER]) && of[SIZES_SD].number > 0))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sa fit of the sizes of a %s needs particle.sizes.sd above 0, and "
-                    "particle.diameter, whose ratio to particle.length is then kept",
+                    "particle.diameter, which with particle.length fixes the aspect ratio",
                     self->where, of[PARTICLE_SHAPE].text);
     return DEBYE_OK;
 }
@@ -220,8 +223,8 @@ static debye_status free_shares(const listing *self, debye_error *error) {
     setting_value *of = self->of;
     if (!sizes_are_free(of))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfit.free has the sizes as a whole; set particle.sizes.form = \"free\", or "
-                    "free particle.sizes.mean and particle.sizes.sd",
+                    "%sfit.free has \"particle.sizes\", which needs particle.sizes.form = "
+                    "\"free\"; set that, or free particle.sizes.mean and particle.sizes.sd",
                     self->where);
     if (setting_was_given(&of[SIZES_SHARES]))
         setting_put(&of[SIZES_COUNT], (double)of[SIZES_SHARES].count);
@@ -270,7 +273,7 @@ debye_status config_free(setting_values *settings, axis_kind axis, pool *memory,
     TRY(add_listed(&self, error));
     if (has(&self, PARAM_CELL) && has(&self, PARAM_EXPANSION))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sexpansion and the cell both change the lengths; free one of them",
+                    "%sexpansion and the cell both scale the distances; free only one of them",
                     self.where);
     if (setting_was_given(&of[FIT_SMALL_ANGLE]) && axis != AXIS_R)
         return FAIL(error, DEBYE_BAD_INPUT,

@@ -114,7 +114,7 @@ static debye_status take_fractions(joint_model *joint, debye_error *error) {
         unset -= setting_was_given(&phases->entries[p].of[PHASES_FRACTION]);
     }
     if (unset > 0 ? sum > 1 : sum == 0)
-        return FAIL(error, DEBYE_BAD_INPUT, "%sthe fractions that are set add to %g; %s",
+        return FAIL(error, DEBYE_BAD_INPUT, "%sthe fractions that are set add up to %g; %s",
                     phases->where, sum,
                     unset > 0 ? "that leaves nothing for the other phases, so set theirs too"
                               : "make one of them larger");
@@ -144,20 +144,21 @@ static debye_status check_part(const joint_model *joint, size_t part, debye_erro
     if (config->model.keeps_frames_apart &&
         (joint->has_phases || joint->has_datasets || has_weights))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s%s cannot go with phases, datasets or weights; remove it",
+                    "%s%s cannot be combined with phases, datasets or weights; remove it",
                     of[clusters_are_wanted(of) ? PARTICLE_ATOMS : OUTPUT_FRAMES].where,
                     config_screening_cause(of));
     if (config->model.keeps_frames_apart && of[OUTPUT_REFINED].text)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%soutput.refined is for one fit, and not a screening; fit the best by itself",
-                    of[OUTPUT_REFINED].where);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%soutput.refined is not available in a screening; fit the best structure by itself",
+            of[OUTPUT_REFINED].where);
     const bool moves = config->model.phases->movement.is_free;
     if (moves != joint->parts->model.phases->movement.is_free ||
         (moves && (has_weights || joint->has_phases)))
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%spositions can be free only for one structure that all the data see, and so "
-                    "not with phases or weights",
-                    of[FIT_FREE].where);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%spositions can be free only for a single structure, not with phases or weights",
+            of[FIT_FREE].where);
     if (has_weights && joint->has_phases)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "the frames of a phase cannot have weights; make each of them a phase");
@@ -171,14 +172,15 @@ static debye_status check_part(const joint_model *joint, size_t part, debye_erro
     if (joint->has_phases &&
         (own->request.wants[CURVE_DISTANCES] || own->request.partials != PARTIALS_NONE))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "output.distances and output.partials are for one phase; run that by itself");
+                    "output.distances and output.partials are not available with several phases; "
+                    "run each phase by itself");
     if (!own->data != !joint_data(joint, 0))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "some data sets have fit.data and some have none; give "
                     "each its data, or leave the others out");
     if (!requests_agree(&own->request, &first->request))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the phases differ in their default axes; set the range of q and of r");
+                    "the phases have different default axes; set the range of q and of r");
     return DEBYE_OK;
 }
 

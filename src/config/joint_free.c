@@ -179,12 +179,13 @@ static debye_status join_row(joint_model *joint, size_t part, size_t local, size
     found->spans_phases |= is_of_other_phase;
     if (found->start == row.start)
         return DEBYE_OK;
-    return FAIL(error, DEBYE_BAD_INPUT,
-                "%s%s is free as one number, and starts at %g in one %s and at %g in another; free "
-                "%s.*.%s to give each its own, or give them one start",
-                joint->given->of[FIT_FREE].where, own->name, found->start,
-                is_of_other_phase ? "phase" : "data set", row.start,
-                is_of_other_phase ? "phases" : "datasets", own->name);
+    return FAIL(
+        error, DEBYE_BAD_INPUT,
+        "%s%s is free as one shared parameter, but starts at %g in one %s and at %g in another; "
+        "free %s.*.%s to refine each separately, or give them the same starting value",
+        joint->given->of[FIT_FREE].where, own->name, found->start,
+        is_of_other_phase ? "phase" : "data set", row.start,
+        is_of_other_phase ? "phases" : "datasets", own->name);
 }
 
 static debye_status add_fractions(joint_model *joint, const free_name *name, debye_error *error) {
@@ -219,7 +220,7 @@ static debye_status settle_weights(joint_model *joint, debye_error *error) {
     if (joint->has_free_weights &&
         !parameters_is_free(&joint->parts->model.parameters, PARAM_SCALE))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sweights are found together with the scale; add \"scale\" to fit.free",
+                    "%sfree weights need a free scale; add \"scale\" to fit.free",
                     of[FIT_FREE].where);
     if (joint->has_free_weights && setting_was_given(&of[FIT_STATES]))
         joint->max_states = (size_t)of[FIT_STATES].number;

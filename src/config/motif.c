@@ -13,7 +13,7 @@ static debye_status read_counts(const setting_value *counts, const char *shape, 
                                 debye_error *error) {
     if (counts->count != motif_counts_length(made->kind))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.counts has %zu number%s, and the shape \"%s\" takes %s",
+                    "%sparticle.counts has %zu number%s, but the shape \"%s\" takes %s",
                     counts->where, counts->count, counts->count == 1 ? "" : "s", shape,
                     usage[made->kind]);
     for (size_t i = 0; i < counts->count; i++) {
@@ -23,11 +23,12 @@ static debye_status read_counts(const setting_value *counts, const char *shape, 
                         counts->where, counts->numbers[i]);
     }
     if (motif_why_invalid(made))
-        return FAIL(error, DEBYE_BAD_INPUT, "%sparticle.counts make no %s: %s; it takes %s",
-                    counts->where, shape, motif_why_invalid(made), usage[made->kind]);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sparticle.counts do not give a valid %s: %s; it takes %s", counts->where,
+                    shape, motif_why_invalid(made), usage[made->kind]);
     if (motif_atoms(made) > MOST_PARTICLE_ATOMS)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.counts make %.2g atoms, which is too large: the limit is %.3g",
+                    "%sparticle.counts give %.2g atoms, which is too large: the limit is %.3g",
                     counts->where, motif_atoms(made), MOST_PARTICLE_ATOMS);
     return DEBYE_OK;
 }
@@ -40,10 +41,10 @@ debye_status config_check_clusters(setting_value *of, debye_error *error) {
             !(setting_is_in(id, "particle") || setting_is_in(id, "faults")))
             continue;
         if (of[id].source == atoms->source)
-            return FAIL(
-                error, DEBYE_BAD_INPUT,
-                "%s%s cannot go with particle.atoms, which builds its own clusters; keep one",
-                of[id].where, setting_name(id));
+            return FAIL(error, DEBYE_BAD_INPUT,
+                        "%s%s cannot be combined with particle.atoms, which builds its own "
+                        "clusters; keep one",
+                        of[id].where, setting_name(id));
         setting_drop(of[id].source < atoms->source ? &of[id] : atoms);
     }
     if (!clusters_are_wanted(of))
@@ -54,9 +55,10 @@ debye_status config_check_clusters(setting_value *of, debye_error *error) {
                           shapes->where)
                    : DEBYE_OK;
     if (atoms->count != 2 || atoms->numbers[0] > atoms->numbers[1])
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.atoms must be the least and the most atoms, as in [50, 250]",
-                    atoms->where);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%sparticle.atoms must be the minimum and maximum number of atoms, as in [50, 250]",
+            atoms->where);
     for (size_t i = 0; i < shapes->count; i++)
         if (shapes->numbers[i] != SHAPE_SPHERE && !shape_is_motif((int)shapes->numbers[i]))
             return FAIL(error, DEBYE_BAD_INPUT,

@@ -64,7 +64,7 @@ static debye_status check_sizes(setting_value *of, debye_error *error) {
     for (setting_id id = 0; id < SETTING_COUNT; id++)
         if (setting_was_given(&of[id]) && setting_is_in(id, "particle.sizes") &&
             !sizes_are_free(of) && !(has_sizes(of) && setting_was_given(&of[SIZES_SD])))
-            return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, and %s is not; set it, in angstrom",
+            return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, but %s is not; set it, in angstrom",
                         of[id].where, setting_name(id),
                         setting_name(has_sizes(of) ? SIZES_SD : SIZES_MEAN));
     return DEBYE_OK;
@@ -105,7 +105,8 @@ static debye_status check_triple(const setting_value *of, setting_id id, debye_e
     if (setting_was_given(value) && id == PARTICLE_AXIS &&
         dot(value->numbers, value->numbers) < 1e-12)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.axis is no direction; give one, such as [0, 0, 1]", value->where);
+                    "%sparticle.axis is not a valid direction; give one, such as [0, 0, 1]",
+                    value->where);
     return DEBYE_OK;
 }
 
@@ -126,7 +127,8 @@ static debye_status read_plane(const setting_value *of, crystal_plane *plane, de
         (crystal_plane){{index[0], index[1], index[hkl->count - 1]}, of[PLANES_DISTANCE].number};
     if (dot(plane->hkl, plane->hkl) < 1e-12)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.planes.hkl is no plane; give one, such as [1, 1, 1]", hkl->where);
+                    "%sparticle.planes.hkl is not a valid plane; give one, such as [1, 1, 1]",
+                    hkl->where);
     return DEBYE_OK;
 }
 
@@ -134,21 +136,21 @@ debye_status config_check_particle(setting_value *of, debye_error *error) {
     for (setting_id id = 0; id < SETTING_COUNT && !particle_is_wanted(of); id++)
         if (setting_was_given(&of[id]) && setting_is_in(id, "particle"))
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s%s is set, and particle.shape is not; set it to \"sphere\", "
+                        "%s%s is set, but particle.shape is not; set it to \"sphere\", "
                         "\"ellipsoid\", \"box\", \"cylinder\", \"prism\", \"facets\", "
                         "\"decahedron\", \"icosahedron\" or \"octahedron\"",
                         of[id].where, setting_name(id));
     if (!particle_is_wanted(of))
         return of[OUTPUT_PARTICLE].text && !config_frees_positions(of)
                    ? FAIL(error, DEBYE_BAD_INPUT,
-                          "%soutput.particle is set, and no particle is built; set "
-                          "particle.shape, free the positions in a fit, or remove it",
+                          "%soutput.particle is set, but no particle is built; set particle.shape, "
+                          "free the positions in a fit, or remove it",
                           of[OUTPUT_PARTICLE].where)
                    : DEBYE_OK;
     if (of[PERIODIC_KIND].choice != PERIODIC_OFF)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle and periodic are both set: one cuts a piece from the crystal, and "
-                    "the other repeats it for ever; keep one",
+                    "%sparticle and periodic are both set: particle cuts a finite piece from the "
+                    "crystal, and periodic makes it infinite; keep one",
                     of[PARTICLE_SHAPE].where);
     TRY(config_check_clusters(of, error));
     if (clusters_are_wanted(of))

@@ -37,7 +37,7 @@ static debye_status check_free_sizes(setting_value *of, debye_error *error) {
          (setting_was_given(&of[SIZES_COUNT]) && of[SIZES_COUNT].number != (double)shares->count)))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sparticle.sizes.shares has %zu values; give one for each of the "
-                    "particle.sizes.count bins, of which there are %d to %d, and not all 0",
+                    "particle.sizes.count bins (%d to %d of them), with at least one above 0",
                     shares->where, shares->count, LEAST_BINS, MOST_SIZE_BINS);
     return DEBYE_OK;
 }
@@ -56,7 +56,7 @@ static debye_status check_lengths(setting_value *of, debye_error *error) {
         return DEBYE_OK;
     if (!has_axis)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.lengths is for a \"cylinder\" or a \"prism\", and the shape is "
+                    "%sparticle.lengths is for a \"cylinder\" or a \"prism\", but the shape is "
                     "\"%s\"; remove it",
                     mean->where, of[PARTICLE_SHAPE].text);
     if (setting_was_given(&of[PARTICLE_LENGTH]) &&
@@ -66,8 +66,8 @@ static debye_status check_lengths(setting_value *of, debye_error *error) {
                     of[PARTICLE_LENGTH].where);
     if (sd->number > mean->number)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.lengths.sd is more than the mean, and such a tail is too long to "
-                    "sum; lower it",
+                    "%sparticle.lengths.sd is more than the mean, which makes the tail of the "
+                    "distribution too long to compute; lower it",
                     sd->where);
     return DEBYE_OK;
 }
@@ -79,8 +79,8 @@ debye_status config_check_spread(setting_value *of, debye_error *error) {
     if (sizes_are_free(of) && (shape == SHAPE_CYLINDER || shape == SHAPE_PRISM) &&
         !setting_was_given(&of[LENGTHS_MEAN]) && !setting_was_given(&of[PARTICLE_DIAMETER]))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfree sizes of a %s need particle.lengths, or else particle.diameter, whose "
-                    "ratio to particle.length is then kept",
+                    "%sfree sizes of a %s need particle.lengths, or else particle.diameter, which "
+                    "with particle.length fixes the aspect ratio",
                     of[SIZES_FORM].where, of[PARTICLE_SHAPE].text);
     return DEBYE_OK;
 }
@@ -90,20 +90,19 @@ static debye_status check_finding(const configuration *config, debye_error *erro
     const phase *made = config->model.phases;
     if (made->particle.bins.are_fitted && config->data.rows == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.sizes.form = \"free\" is found by a fit; set fit.data, or give "
-                    "particle.sizes.shares",
+                    "%sparticle.sizes.form = \"free\" needs a fit to find the distribution; set "
+                    "fit.data, or give particle.sizes.shares",
                     of[SIZES_FORM].where);
     if (made->particle.bins.are_fitted && made->crystal.has_own_sum)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfree sizes keep the distances of each bin, so the sites cannot have an "
-                    "anisotropic u or be free, nor can a cell that is not cubic; refine those with "
-                    "log-normal sizes first",
+                    "%sparticle.sizes.form = \"free\" cannot be combined with an anisotropic u, "
+                    "free sites or a free non-cubic cell; refine those with log-normal sizes first",
                     of[SIZES_FORM].where);
     if (of[OUTPUT_SIZES].text && !made->particle.bins.are_fitted)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%soutput.sizes holds the distribution that a fit finds; set "
-                    "particle.sizes.form = \"free\" with no shares, put it in the phase that has "
-                    "those, or remove it",
+                    "particle.sizes.form = \"free\" with no shares, move output.sizes into the "
+                    "phase with that form, or remove it",
                     of[OUTPUT_SIZES].where);
     return DEBYE_OK;
 }

@@ -14,7 +14,7 @@ static debye_status require(const setting_value *of, const char *group, setting_
                             debye_error *error) {
     for (setting_id id = 0; id < SETTING_COUNT && !setting_was_given(&of[needed]); id++)
         if (setting_was_given(&of[id]) && setting_is_in(id, group))
-            return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, and %s is not; set it, in angstrom",
+            return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, but %s is not; set it, in angstrom",
                         of[id].where, setting_name(id), setting_name(needed));
     return DEBYE_OK;
 }
@@ -29,10 +29,11 @@ static debye_status check_steps(const configuration *config, debye_error *error)
                            : NULL;
     if (!name || !config->model.phases->crystal.has_own_sum)
         return DEBYE_OK;
-    return FAIL(error, DEBYE_BAD_INPUT,
-                "%s%s of one size changes in steps, and cannot be free together with the sites, an "
-                "anisotropic u or a cell that is not cubic; give the sizes or lengths an sd",
-                of[FIT_FREE].where, name);
+    return FAIL(
+        error, DEBYE_BAD_INPUT,
+        "%s%s changes in discrete steps for a single size, so it cannot be free together with an "
+        "anisotropic u, free sites or a free non-cubic cell; give the sizes or lengths an sd",
+        of[FIT_FREE].where, name);
 }
 
 /* How a fit searches for the sizes that change in steps. */

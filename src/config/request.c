@@ -63,14 +63,13 @@ static debye_status make_shown_axis(setting_values *settings, pool *memory, cons
     TRY(request_find_q(request, optics, memory, error));
     const double longest = optics->source.lines ? optics->source.wavelength[0] : 0;
     if (of[COMPTON].choice && !two_theta && request->max_q * longest > 4 * M_PI)
-        tell(
-            caller, DEBYE_WARNING,
-            "%sthis wavelength reaches q = %.4g 1/A, and the axis %g; past that the recoil is that "
-            "of scattering straight back",
-            of[WAVELENGTH].where, 4 * M_PI / longest, request->max_q);
+        tell(caller, DEBYE_WARNING,
+             "%sthis wavelength reaches only q = %.4g 1/A, but the axis goes to %g; past that "
+             "limit, the Compton recoil factor of 2 theta = 180 degrees is used",
+             of[WAVELENGTH].where, 4 * M_PI / longest, request->max_q);
     if (request->wants[CURVE_PDF] && request->min_q == request->max_q)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%soutput.pdf integrates over the range of q, and %s gives only one q",
+                    "%soutput.pdf integrates over the range of q, but %s gives only one q",
                     request->shown.where, request->shown.name);
     return DEBYE_OK;
 }
@@ -98,26 +97,27 @@ static debye_status refuse_idle(const setting_value *of, const curve_request *re
         const char *name;
         bool has_effect;
         const char *why;
-    } uses[] = {{"thermal", request_needs_q(request), "on output.distances, which has no motion"},
-                {"microstrain", request_needs_q(request), "on output.distances"},
-                {"instrument.qbroad", request_needs_q(request), "on output.distances"},
-                {"instrument.qdamp", wants[CURVE_PDF], "without output.pdf"},
-                {"instrument.lorch", wants[CURVE_PDF], "without output.pdf"},
-                {"instrument", wants[CURVE_INTENSITY], "without output.intensity"},
-                {"compton", wants[CURVE_INTENSITY], "without output.intensity"},
-                {"wavelength",
-                 optics->two_theta || of[ANOMALOUS].choice || setting_was_given(&of[COMPTON]) ||
-                     of[RADIATION].choice == RADIATION_NEUTRON,
-                 "without two_theta, anomalous, compton or neutrons"},
-                {"periodic.diameter", periodic && request_needs_q(request),
-                 periodic ? "on output.distances" : "without periodic.kind"},
-                {"periodic", periodic, "without periodic.kind"},
-                {"structure.unwrap", !periodic, "on a periodic sum"},
-                {"output.normalisation", wants[CURVE_INTENSITY], "without output.intensity"},
-                {"output.partials",
-                 request->partials == PARTIALS_WEIGHTED || wants[CURVE_STRUCTURE_FACTOR] ||
-                     wants[CURVE_PDF] || wants[CURVE_DISTANCES],
-                 "in that convention without output.structure_factor, .pdf or .distances"}};
+    } uses[] = {
+        {"thermal", request_needs_q(request), "on output.distances, which ignores thermal motion"},
+        {"microstrain", request_needs_q(request), "on output.distances"},
+        {"instrument.qbroad", request_needs_q(request), "on output.distances"},
+        {"instrument.qdamp", wants[CURVE_PDF], "without output.pdf"},
+        {"instrument.lorch", wants[CURVE_PDF], "without output.pdf"},
+        {"instrument", wants[CURVE_INTENSITY], "without output.intensity"},
+        {"compton", wants[CURVE_INTENSITY], "without output.intensity"},
+        {"wavelength",
+         optics->two_theta || of[ANOMALOUS].choice || setting_was_given(&of[COMPTON]) ||
+             of[RADIATION].choice == RADIATION_NEUTRON,
+         "without two_theta, anomalous, compton or neutrons"},
+        {"periodic.diameter", periodic && request_needs_q(request),
+         periodic ? "on output.distances" : "without periodic.kind"},
+        {"periodic", periodic, "without periodic.kind"},
+        {"structure.unwrap", !periodic, "on a periodic sum"},
+        {"output.normalisation", wants[CURVE_INTENSITY], "without output.intensity"},
+        {"output.partials",
+         request->partials == PARTIALS_WEIGHTED || wants[CURVE_STRUCTURE_FACTOR] ||
+             wants[CURVE_PDF] || wants[CURVE_DISTANCES],
+         "in that convention without output.structure_factor, .pdf or .distances"}};
     enum { USES = sizeof uses / sizeof *uses };
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         /* To turn a thing off is how --set takes it out of a run file. */
@@ -141,8 +141,8 @@ static debye_status settle_periodic(setting_value *of, const listener *caller,
     const int kind = of[PERIODIC_KIND].choice;
     if (kind == PERIODIC_DISORDERED && of[PERIODIC_WINDOW].choice != SUM_WINDOW_POSITIVE)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%speriodic.window must be \"positive\" when the kind is \"disordered\", which "
-                    "divides by the pattern of the box",
+                    "%speriodic.window must be \"positive\" when periodic.kind is \"disordered\", "
+                    "whose normalisation needs that window; remove it",
                     of[PERIODIC_WINDOW].where);
     const bool has_sphere = of[PERIODIC_DIAMETER].number > 0;
     if (kind != PERIODIC_OFF && !has_sphere &&
@@ -151,10 +151,12 @@ static debye_status settle_periodic(setting_value *of, const listener *caller,
     for (size_t i = 0; i < 2; i++) {
         setting_value *idle = &of[of_pattern[i]];
         if (kind != PERIODIC_OFF && setting_was_given(idle))
-            tell(caller, DEBYE_WARNING, "%s%s has no effect %s", idle->where,
-                 setting_name(of_pattern[i]),
-                 has_sphere ? "with periodic.diameter, which gives the window and its end"
-                            : "on G(r) and g(r), which take no window and reach past r.max");
+            tell(
+                caller, DEBYE_WARNING, "%s%s has no effect %s", idle->where,
+                setting_name(of_pattern[i]),
+                has_sphere
+                    ? "with periodic.diameter, which sets both the window and the cutoff"
+                    : "on G(r) and g(r), which use no window, and whose cutoff follows from r.max");
         idle->source = SOURCE_NONE;
     }
     return DEBYE_OK;

@@ -30,8 +30,8 @@ static debye_status check_table_axis(const curve *table, debye_error *error) {
     if (facts->axis == X_UNSTATED || (facts->axis == X_Q && !is_s))
         return DEBYE_OK;
     return FAIL(error, DEBYE_BAD_INPUT,
-                "%s: by its header x is '%s', and a table of f is against q = 4 pi sin(theta) / "
-                "lambda; convert it if need be, and call it q",
+                "%s: the header says that x is '%s', but a table of f must be against q = 4 pi "
+                "sin(theta) / lambda; convert it if needed, and name the column q",
                 table->name, *facts->x_name ? facts->x_name : "r");
 }
 
@@ -44,11 +44,10 @@ static debye_status read_table(const setting_value *path, const setting_value *q
     if (status != DEBYE_OK)
         return FAIL(error, status, "%s%s", path->where, cause.message);
     if (table.rows < 2 || table.columns > 3)
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%s: a table of f has two rows or more, of q, f and perhaps its imaginary part; "
-            "this has %zu of %zu columns",
-            table.name, table.rows, table.columns);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%s: a table of f needs at least two rows, each with q, f and optionally the "
+                    "imaginary part of f; this has %zu rows of %zu columns",
+                    table.name, table.rows, table.columns);
     TRY(check_table_axis(&table, error));
     /* The unit that another file's header gave to q.unit says nothing of this one. */
     const bool is_per_nm =

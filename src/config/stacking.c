@@ -12,8 +12,8 @@ static debye_status read_twins(const setting_value *list, pool *memory, particle
         twins[n] = (int)list->numbers[n];
         if (twins[n] != list->numbers[n])
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%sparticle.twins has %g, and layers have whole numbers; layer 0 holds the "
-                        "centre",
+                        "%sparticle.twins has %g, but layers are numbered with whole numbers; "
+                        "layer 0 holds the centre",
                         list->where, list->numbers[n]);
     }
     gsl_sort_int(twins, 1, list->count);
@@ -34,21 +34,20 @@ static debye_status read_faults(const setting_value *of, phase *made, debye_erro
                                   .seed = setting_was_given(seed) ? (unsigned long)seed->number : 1,
                                   .where = probability->where};
     if (!made->faults.is_averaged)
-        return setting_was_given(seed)
-                   ? FAIL(error, DEBYE_BAD_INPUT,
-                          "%sfaults.seed is set, and there are no faults; set faults.growth or "
-                          "faults.deformation, or remove it",
-                          seed->where)
-                   : DEBYE_OK;
+        return setting_was_given(seed) ? FAIL(error, DEBYE_BAD_INPUT,
+                                              "%sfaults.seed is set, but there are no faults; set "
+                                              "faults.growth or faults.deformation, or remove it",
+                                              seed->where)
+                                       : DEBYE_OK;
     if (made->kind != PHASE_PARTICLE && made->periodic != PERIODIC_CRYSTALLINE)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfaults restack the layers of a crystal; cut a particle from it with "
-                    "particle.shape, or repeat it with periodic = \"crystalline\"",
+                    "%sfaults need a particle or an infinite crystal; set particle.shape, or "
+                    "periodic = \"crystalline\"",
                     probability->where);
     if (of[PARTICLE_TWINS].count > 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfaults and particle.twins are both set: one is the mean over all stackings, "
-                    "and the other is a single stacking; keep one",
+                    "%sfaults and particle.twins are both set: faults gives the mean over all "
+                    "stackings, and particle.twins a single stacking; keep one",
                     probability->where);
     return DEBYE_OK;
 }

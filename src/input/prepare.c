@@ -40,7 +40,7 @@ static debye_status refuse_unused(const frame_source *source, debye_error *error
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++) {
         const setting_value *value = &source->of[uses[i].id];
         if (setting_was_given(value) && !uses[i].has_use)
-            return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, and %s %s; correct or remove it",
+            return FAIL(error, DEBYE_BAD_INPUT, "%s%s is set, but %s %s; correct or remove it",
                         value->where, setting_name(uses[i].id), source->name, uses[i].lack);
     }
     for (size_t i = 0; i < source->options.identity.rule_count; i++)
@@ -124,7 +124,7 @@ static debye_status build_assembly(frame_source *source, debye_error *error) {
         if (frame_is_first(source) && !frame_selects_by(source, "chain") &&
             assembly_differs(whole, source->atoms))
             tell(source->caller, DEBYE_WARNING,
-                 "%s: the atoms are used as they are, and biological assembly %s is different; "
+                 "%s: the atoms are used as listed, but biological assembly %s is different; "
                  "structure.assembly builds it (the file has %s)",
                  source->name, whole->name, names);
         return DEBYE_OK;
@@ -148,7 +148,7 @@ static debye_status convert_unit(frame_source *source, debye_error *error) {
         source->of[RADIATION].choice != RADIATION_UNIT)
         REFUSE_TO_COMPUTE(
             source,
-            "%s: its lengths are in reduced units, and scattering factors need angstrom; set "
+            "%s: its lengths are in reduced units, but scattering factors need angstrom; set "
             "structure.scale to sigma in angstrom, or set radiation = \"unit\"",
             source->name);
     const double scale = reader_scale(&source->reader);
@@ -163,7 +163,7 @@ static debye_status set_crystal(frame_source *source, debye_error *error) {
     const size_t first = recipe->sets_cell && setting_was_given(&source->of[PARTICLE_SHAPE]);
     const setting_value *cif = &source->of[OUTPUT_CIF];
     if (cif->text && (!source->atoms->has_cell || frames_are_several(source)))
-        return FAIL(error, DEBYE_BAD_INPUT, "%soutput.cif holds one crystal, and %s; remove it",
+        return FAIL(error, DEBYE_BAD_INPUT, "%soutput.cif holds one crystal, but %s; remove it",
                     cif->where,
                     source->atoms->has_cell ? "there are several frames" : "there is no cell");
     if (cif->text ||
@@ -176,7 +176,7 @@ static debye_status join_pieces(frame_source *source, debye_error *error) {
     structure *atoms = source->atoms;
     if (!atoms->has_cell || atoms->is_crystal)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "structure.unwrap is set, and there is no box; remove it");
+                    "structure.unwrap is set, but there is no box; remove it");
     /* A PDB file need not say that its cell is a simulation's box. */
     if (!cell_repeats(&atoms->cell))
         cell_set_repeats(&atoms->cell, true);

@@ -14,10 +14,10 @@ static debye_status check_runnable(const joint_model *joint, debye_error *error)
             continue;
         if (config->atoms)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "with phases or datasets, only the mean of a batch can be had; set "
+                        "with phases or datasets, a batch can give only its mean; set "
                         "output.frames to \"mean\"");
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the structure names %zu files ('%s', '%s'%s); set output.frames to \"mean\" "
+                    "there are %zu structure files ('%s', '%s'%s); set output.frames to \"mean\" "
                     "or \"each\"",
                     config->file_count, config->files[0], config->files[1],
                     config->file_count > 2 ? ", ..." : "");
@@ -93,7 +93,7 @@ debye_status debye_validate(debye_job *job, double seconds, debye_validation *fo
     if (!results->curves.calc->last)
         return FAIL(
             error, DEBYE_BAD_INPUT,
-            "validation takes the last frame, and the last file failed; mend it or leave it out");
+            "validation uses the last frame, but the last file failed; correct it or leave it out");
     const double start = seconds_now();
     const size_t parts = results->joint->part_count;
     const sum_plan *plan = NULL;
@@ -122,8 +122,8 @@ debye_status debye_validate(debye_job *job, double seconds, debye_validation *fo
     if (!plan || all.error <= all.tolerance)
         return DEBYE_OK;
     return FAIL(error, DEBYE_INACCURATE,
-                "%s on %s missed the tolerance of %g; this is a fault in debye, and "
-                "compute.method = \"reference\" avoids it",
+                "%s on %s missed the tolerance of %g; this is a bug in debye, and compute.method = "
+                "\"reference\" avoids it",
                 plan->method, plan->device_name, all.tolerance);
 }
 
@@ -154,7 +154,8 @@ debye_status debye_write_particle(debye_job *job, const char *phase_name, FILE *
     if (!calc->last || !(calc->last->particles.copies || calc->view.phase->movement.is_free) ||
         (!results->fit && calc->totals.frames > 1))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "there is no single particle to give; set particle.shape, for one structure");
+                    "there is no single particle to write; set particle.shape, and give only one "
+                    "structure");
     return output_write_to(results, OUTPUT_PARTICLE, stream, &job->caller, error);
 }
 

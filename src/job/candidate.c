@@ -39,8 +39,8 @@ static debye_status prepare(calculator *calc, calc_frame *frame, debye_error *er
     if (frame->status == DEBYE_OK && frame->sample.variances.own &&
         parameters_is_free(&calc->view.model->parameters, PARAM_QBROAD))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: its many values of B are interpolated for one instrument.qbroad, "
-                    "which so cannot be free; hold it, or round them to a few values",
+                    "%s: instrument.qbroad cannot be free when the atoms have many different B; "
+                    "keep it fixed, or round B to a few values",
                     frame->source);
     return frame->status;
 }
@@ -69,11 +69,10 @@ static debye_status take_weights(fit_candidate *candidate, held_part *held, deby
     for (size_t i = 0; i < set->count; i++)
         sum += set->numbers[i];
     if (setting_was_given(set) && (set->count != held->count || sum == 0))
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%sstructure.weights has %zu values, for %zu frames; give one for each, and not "
-            "all 0",
-            set->where, set->count, held->count);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sstructure.weights has %zu values, for %zu frames; give one for each, with "
+                    "at least one above 0",
+                    set->where, set->count, held->count);
     held->weights = POOL_ARRAY(&candidate->memory, double, held->count);
     if (!held->weights)
         return OUT_OF_MEMORY(error);

@@ -31,8 +31,8 @@ debye_status deltas_open(const ensemble *frames, const double *values, delta_lim
     const int first = !limit->is_free[0];
     if (limit->nearest > 0 && room_for(limit, first, values) == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s is free, and %s alone leaves the nearest neighbours, at %.4g A, no thermal "
-                    "motion; lower that, or free it too",
+                    "%s is free, but %s alone already reduces the peak width of the nearest "
+                    "neighbours, at %.4g A, to 0; lower that, or free it too",
                     table->rows[limit->row[first]].name, table->rows[limit->row[1 - first]].name,
                     nearest);
     return DEBYE_OK;

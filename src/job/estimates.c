@@ -56,8 +56,8 @@ static debye_status list_weights(const refinement *self, debye_error *error) {
     }
     if (total == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "every weight is 0: the structures are nothing like the data; check fit.curve, "
-                    "fit.axis and q.unit");
+                    "every weight is 0: the structures do not match the data at all; check "
+                    "fit.curve, fit.axis and q.unit");
     found->estimates[self->sources->row] =
         (fit_estimate){scale, sigma_along(self, self->problem.count, count, slope), false};
     for (size_t i = 0; i < count; i++) {

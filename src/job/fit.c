@@ -25,8 +25,8 @@ static debye_status hold_frames(job_work *work, size_t index, double *bytes, deb
             if (held->count > 1 && *bytes > allowed)
                 return FAIL(
                     error, DEBYE_BAD_INPUT,
-                    "a fit or a mixture holds all its frames, and %zu of them take more than "
-                    "half of compute.memory; take fewer, by structure.frames.stride",
+                    "a fit or a mixture keeps all its frames in memory, and %zu of them take more "
+                    "than half of compute.memory; use fewer, with structure.frames.stride",
                     held->count);
         }
     }

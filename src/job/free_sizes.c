@@ -35,14 +35,15 @@ debye_status free_sizes_check(const joint_model *joint, debye_error *error) {
     const char *where = joint->parts[p].settings.of[SIZES_FORM].where;
     if (joint->has_free_weights)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sfree sizes and free weights multiply each other, and cannot both be solved "
-                    "for; set structure.weights, or make the structures phases",
+                    "%sparticle.sizes.form = \"free\" cannot be combined with free weights; set "
+                    "structure.weights, or make the structures phases",
                     where);
     if (find_phase(joint, p + 1) < joint->phase_count)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sthe sizes of only one phase can be free of form; give the others "
-                    "particle.sizes.mean and sd, or shares",
-                    where);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%sonly one phase can have its sizes fitted with particle.sizes.form = \"free\"; give "
+            "the others particle.sizes.mean and sd, or particle.sizes.shares",
+            where);
     return DEBYE_OK;
 }
 
@@ -137,7 +138,7 @@ static debye_status find_shares(size_search *self, bool widens, debye_error *err
         return OUT_OF_MEMORY(error);
     if (!(problem_scale(fit, 0) > 0))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the scale is 0: particles of these sizes are nothing like the data; check "
+                    "the scale is 0: particles of these sizes do not match the data at all; check "
                     "fit.curve, fit.axis and q.unit");
     self->found = (fit_shares){count,
                                curves,

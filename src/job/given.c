@@ -28,9 +28,10 @@ debye_status debye_set_atom_details(debye_job *job, const debye_atom_details *de
                                     debye_error *error) {
     if (job->atoms.count == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "only atoms from memory can be given details; give the atoms first");
+                    "details apply only to atoms given in memory; set the atoms first");
     if (job->atoms.kind != BATCH_SINGLE)
-        return FAIL(error, DEBYE_BAD_INPUT, "a batch takes its details along with its members");
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "the details of a batch must be given with its members, in debye_set_batch");
     TRY(memory_atoms_describe(job->atoms.members, details, error));
     job_forget(job);
     return DEBYE_OK;
@@ -129,9 +130,10 @@ static debye_status set_curves(debye_job *job, span name, const debye_curve *cur
     (void)setting_cut_holder(&own, &entry);
     const setting_id id = setting_named(own);
     if (id != FIT_DATA && id != FIT_BLANK)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "'%.*s' takes no curves; fit.data and fit.blank do, also of a data set",
-                    SHOWN(name));
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "'%.*s' takes no curves; only fit.data and fit.blank do, including those of a data set",
+            SHOWN(name));
     curve *made = POOL_ARRAY(memory, curve, count);
     const char *shown = text_copy(memory, name);
     if (!made || !shown)
@@ -155,7 +157,7 @@ static debye_status set_phase_atoms(debye_job *job, const char *phase_name,
                                     debye_error *error) {
     if (!*phase_name || strpbrk(phase_name, ".*"))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "'%.*s' cannot be the name of a phase, which has no dot and no star",
+                    "'%.*s' is not a valid phase name; it must have no dot and no star",
                     SHOWN(span_of(phase_name)));
     text_add(name, "phases.%s.structure.file", phase_name);
     memory_batch *made = POOL_ARRAY(memory, memory_batch, 1);

@@ -178,8 +178,8 @@ debye_status debye_copy_frames(debye_job *job, const char *name, size_t column, 
     const size_t frames = debye_frame_count(job);
     if (!mean || frames == 0 || curve_named(name) == CURVE_KINDS)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "there is no table '%.*s' for each frame; ask for it, and run a batch or set "
-                    "output.frames = \"each\"",
+                    "there is no table '%.*s' for each frame; request that table, and run a batch "
+                    "or set output.frames = \"each\"",
                     SHOWN(span_of(name)));
     if (column >= mean->columns || count != frames * mean->rows)
         return FAIL(error, DEBYE_BAD_INPUT,

@@ -170,7 +170,7 @@ static debye_status find_clusters(screening *self, debye_error *error) {
     stream_fill(&work->parts->stream, &work->batch[0]);
     if (work->batch[0].count > 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%sparticle.atoms screens the clusters of one crystal, and there are several "
+                    "%sparticle.atoms screens the clusters of one crystal, but there are several "
                     "frames or files; choose one",
                     view->phase->particle.size_where);
     debye_error cause;
@@ -308,7 +308,7 @@ debye_status screen_frames(job_work *work, screening_rows *rows, debye_error *er
         return resume_refuse_other_frames(work->saved, error);
     if (!work->best)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "none of the %zu files could be fitted, for the causes that were given",
+                    "none of the %zu files could be fitted; the warnings say why",
                     work->parts->config->file_count);
     if (rows->clusters.count > 0) {
         qsort(rows->values, rows->count, rows->width * sizeof(double), compare_rows);

@@ -129,7 +129,7 @@ static debye_status take_fractions(search_space *space, debye_error *error) {
     double *fractions = space->candidate->fractions, held = 1, others = (double)joint->phase_count;
     const double left = convert_fractions(space, false);
     if (left < (space->in_shares ? -1e-12 : -fraction_slack))
-        return FAIL(error, FIT_NO_CURVE, "the fractions add to more than 1");
+        return FAIL(error, FIT_NO_CURVE, "the fractions add up to more than 1");
     for (size_t j = 0; j < joint->count; j++) {
         if (joint->rows[j].id == PARAM_FRACTION && j != space->remainder) {
             held -= joint->fractions[joint->rows[j].entry];

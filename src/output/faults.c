@@ -26,7 +26,7 @@ static bool find_fraction(const job_results *results, fit_estimate *found) {
 void faults_tell(const curve_results *curves, const listener *caller) {
     fit_estimate found;
     if (find_fraction(&(job_results){.curves.calc = curves->calc}, &found))
-        tell(caller, DEBYE_NOTE, "faults: in the mean, %.3g %% of the layers are hexagonal",
+        tell(caller, DEBYE_NOTE, "faults: on average, %.3g %% of the layers are hexagonal",
              100 * found.value);
 }
 

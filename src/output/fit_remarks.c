@@ -92,10 +92,9 @@ static void add_movement(const moved_atoms *moved, text_buffer *out) {
     text_add(out, "%zu atoms moved by %.3g A rms, and %.3g A at most", moved->count,
              moved->rms_shift, moved->largest_shift);
     if (isfinite(moved->closest))
-        text_add(out, "; the closest pair has %.3g of the shortest starting distance",
+        text_add(out, "; the closest pair is at %.3g times the shortest starting distance",
                  moved->closest);
-    text_add(out,
-             "\nother positions may fit as well, and the uncertainties hold the atoms fixed\n");
+    text_add(out, "\nother positions may fit as well, and the uncertainties assume fixed atoms\n");
 }
 
 /* A line for each thing that was found. */
@@ -106,7 +105,7 @@ static void add_lines(const fit_results *fit, text_buffer *out) {
     add_movement(&found->moved, out);
     add_parameters(found, out);
     for (size_t i = 0; i < found->pair_count; i++)
-        text_add(out, "%s and %s are correlated, by %.3f\n",
+        text_add(out, "%s and %s are correlated (coefficient %.3f)\n",
                  found->joint->rows[found->pairs[i].first].name,
                  found->joint->rows[found->pairs[i].second].name, found->pairs[i].value);
     for (size_t dataset = 0; dataset < found->joint->dataset_count; dataset++)
@@ -132,34 +131,34 @@ static void warn_of_parameter(const fit_results *fit, size_t index, const listen
     const char *name = row->name;
     if (is_scale && found->at_bound)
         tell(caller, DEBYE_WARNING,
-             "the scale is at its bound of 0: the model is nothing like the data; check the "
+             "the scale is at its bound of 0: the model does not match the data at all; check the "
              "structure, fit.curve, fit.axis and q.unit");
     else if (isnan(found->sigma) && row->id == PARAM_SCALE && fit->found->weight_count > 0)
         tell(caller, DEBYE_WARNING,
              "the weights are undetermined: other mixtures of these structures give the same "
-             "curve; lower fit.states, or leave out those that the others can stand in for");
+             "curve; lower fit.states, or remove the redundant structures");
     else if (isnan(found->sigma))
         tell(caller, DEBYE_WARNING,
-             "%s is undetermined: it has next to no effect on the curve, or the same effect as "
-             "other parameters; take it or one of those out of fit.free",
+             "%s is undetermined: it has almost no effect on the curve, or the same effect as "
+             "other parameters; remove it or one of those from fit.free",
              name);
     if (!is_scale && found->at_bound)
         tell(caller, DEBYE_WARNING,
-             "%s is at its bound of %.6g, and the data would take it further; it may be making up "
-             "for a fault in the model, or have started far off",
+             "%s is at its bound of %.6g, and the data would take it further; it may be "
+             "compensating for an error in the model, or its starting value may be far off",
              name, found->value);
 }
 
 static const char *why_unconverged(const fit_solution *found) {
     if (found->ran_out)
-        return "start from them, or raise fit.iterations";
+        return "restart from them, or raise fit.iterations";
     if (found->met_limit)
-        return "it stopped where the search for a parameter ends, so check the model, or start "
-               "from them";
+        return "a parameter reached the end of its search range, so check the model, or restart "
+               "from these values";
     return found->met_no_curve
-               ? "it ran into values that have no curve, such as a negative "
-                 "FWHM^2, so free fewer parameters"
-               : "no step lowered chi2, so start elsewhere, or free fewer parameters";
+               ? "it reached values at which the model is undefined, such as a negative FWHM^2, so "
+                 "free fewer parameters"
+               : "no step lowered chi2, so try other starting values, or free fewer parameters";
 }
 
 debye_status fit_check_converged(const fit_results *fit, debye_error *error) {

@@ -49,7 +49,7 @@ void curves_add_header(const job_results *results, const curve_results *curves, 
     const pass_kind pass = view_pass_of(view, which);
     settings_list(results->whole ? results->whole : &curves->settings, out);
     if (results->joint->has_phases) {
-        text_add(out, "# for one atom of the mixture of phases\n");
+        text_add(out, "# per atom of the mixture of phases\n");
         return;
     }
     text_add(out, "# atoms: %zu\n", results_structure(results, curves->calc)->atoms);
@@ -87,17 +87,17 @@ static debye_status tell_limits(const curve_results *curves, const listener *cal
              limits->least_wave_vector * request->per_angstrom, unit_of(curves));
     if (request->r.max > totals->known_r)
         tell(caller, DEBYE_WARNING,
-             "past half its narrowest width, %.4g A, a box shows its own images, so the rows of "
-             "G(r) and g(r) there hold nan; a larger r needs a larger box",
+             "past half its narrowest width, %.4g A, a box shows its own periodic images, so the "
+             "rows of G(r) and g(r) there hold nan; a larger r needs a larger box",
              totals->known_r);
     const double magnified = totals->worst_error * limits->magnification;
     if (limits->magnification <= notable_magnification || magnified <= view->model->tolerance)
         return DEBYE_OK;
     debye_error cause;
     error_format(&cause,
-                 "the cutoff resolves the box's single wave vectors, and between them, as at q = "
-                 "%.4g %s, the error is up to %.2g; shorten periodic.cutoff to a few widths of the "
-                 "box, or lower compute.tolerance",
+                 "the cutoff is long enough to resolve the box's individual wave vectors, and "
+                 "between them, as at q = %.4g %s, the error is up to %.2g; shorten "
+                 "periodic.cutoff to a few widths of the box, or lower compute.tolerance",
                  limits->gap_q * request->per_angstrom, unit_of(curves), magnified);
     if (magnified > ruinous_error)
         return FAIL(error, DEBYE_BAD_INPUT, "%s", cause.message);
@@ -145,8 +145,8 @@ static void tell_tensors(const structure *atoms, const listener *caller) {
     for (const atom_site *site = atoms->sites; site < atoms->sites + atoms->site_count; site++)
         if (site->is_anisotropic && !tensor_is_physical(&site->value[SITE_U]))
             tell(caller, DEBYE_WARNING,
-                 "sites.%s.u is negative in some direction, as no motion can be; a pair whose "
-                 "variance it makes negative is given none",
+                 "sites.%s.u is not positive definite; where the variance of a pair would be "
+                 "negative, 0 is used",
                  site->name);
 }
 
@@ -167,7 +167,7 @@ debye_status curves_tell(const job_results *results, const curve_results *curves
         double *relative = POOL_ARRAY(&scratch, double, request->shown.count);
         if (!relative)
             return OUT_OF_MEMORY(error);
-        tell(caller, DEBYE_NOTE, "periodic, to a cutoff of %.6g A: a resolution of %.3g %s",
+        tell(caller, DEBYE_NOTE, "periodic, with a cutoff of %.6g A and a resolution of %.3g %s",
              view->cutoff, resolution_of(view), unit_of(curves));
         tell_resolution(curves, results->input.first.cell_volume, relative, caller);
         pool_release(&scratch);

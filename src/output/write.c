@@ -94,8 +94,8 @@ static debye_status write_sizes(writing *self, curve_kind which, output_file *fi
     const fit_results *fit = self->results->fit;
     warnings_start_header(self->results->warnings, &self->buffer);
     fit_add_header(fit, &self->buffer);
-    text_add(&self->buffer, "# The shares of the particles and of their volume in bins of equal "
-                            "ratio; each adds to 1.\n");
+    text_add(&self->buffer,
+             "# Number and volume fractions, in bins of equal width in ln D; each adds up to 1.\n");
     return table_write(file, &self->buffer, &fit->found->sizes.table, self->caller, error);
 }
 

@@ -48,9 +48,10 @@ static debye_status judge(const rank_group *self, const rank_wishes *wishes, con
     int lacking = 0;
     for (int rank = ranks - 1; rank >= 0; rank--) {
         if (strcmp(views[rank].build, views->build) != 0)
-            return FAIL(error, DEBYE_BAD_INPUT,
-                        "rank %d on %s runs debye %s, and rank 0 runs %s; start one build on all",
-                        rank, views[rank].host, views[rank].build, views->build);
+            return FAIL(
+                error, DEBYE_BAD_INPUT,
+                "rank %d on %s runs debye %s, and rank 0 runs %s; use the same build on all ranks",
+                rank, views[rank].host, views[rank].build, views->build);
         lacking = self->shares[rank].gpu_memory > 0 ? lacking : rank;
     }
     if (whole->ranks_with_gpu < ranks && wishes->device == SUM_DEVICE_GPU && lacking > 0)
@@ -123,8 +124,8 @@ debye_status rank_group_check_resumable(rank_group *self, const sum_options *opt
     for (const sum_record *record = self->saved->records; record; record = record->next)
         if (record->pass > 0 && !plan_adopt(&(sum_plan){0}, &record->plan, options))
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s: the checkpoint's work was begun on a GPU (%s), and there is none to "
-                        "use here; resume where there is one, or remove it to start again",
+                        "%s: the checkpoint was started on a GPU (%s), but none is available here; "
+                        "resume on a machine with a GPU, or remove the checkpoint to start again",
                         self->saved->path, record->plan.processor);
     return DEBYE_OK;
 }

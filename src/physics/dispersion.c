@@ -36,11 +36,10 @@ debye_status dispersion_check(double wavelength, const char *where, const listen
     const double energy = energy_of(wavelength);
     sum_complex f;
     if (energy < least_energy || energy > most_energy)
-        return FAIL(
-            error, DEBYE_BAD_INPUT,
-            "%sanomalous: a wavelength of %g angstrom is %.4g keV, and f' and f'' are known "
-            "from %g to %g keV; correct it, or give them in species",
-            where, wavelength, energy / 1e3, least_energy / 1e3, most_energy / 1e3);
+        return FAIL(error, DEBYE_BAD_INPUT,
+                    "%sanomalous: a wavelength of %g angstrom is %.4g keV, but f' and f'' are "
+                    "known only from %g to %g keV; correct it, or give them in species",
+                    where, wavelength, energy / 1e3, least_energy / 1e3, most_energy / 1e3);
     if (!gemmi_dispersion(1, energy, &f.re, &f.im))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%sthis build has no f' and f''; install gemmi (Debian: gemmi-dev and "

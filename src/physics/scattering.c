@@ -30,7 +30,7 @@ debye_status radiation_check_range(radiation kind, double largest_q, const char 
     const double s = largest_q / (4 * M_PI);
     if ((kind == RADIATION_XRAY || kind == RADIATION_ELECTRON) && s > XRAY_MOST_S)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s reaches %g 1/A, and the %s scattering factors end at %.3f 1/A; lower it, "
+                    "%s reaches %g 1/A, but the %s scattering factors end at %.3f 1/A; lower it, "
                     "or set q.unit = \"1/nm\" if that was meant",
                     where, largest_q, kind == RADIATION_XRAY ? "X-ray" : "electron",
                     4 * M_PI * XRAY_MOST_S);

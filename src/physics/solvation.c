@@ -32,8 +32,8 @@ static debye_status check_whole(const wetting *self, debye_error *error) {
     TRY(solute_find_cuts(self->atoms, &cuts, error));
     if (cuts.bonds)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: the box has split the solute: its atoms %zu and %zu are bonded through a "
-                    "face; remove structure.unwrap, or set it to true",
+                    "%s: the box has split the solute: its atoms %zu and %zu are bonded across a "
+                    "face of the box; remove structure.unwrap, or set it to true",
                     self->source, cuts.atom[0] + 1, cuts.atom[1] + 1);
     if (cuts.contacts > CONTACTS_BY_CHANCE)
         tell(self->caller, DEBYE_WARNING,
@@ -110,7 +110,7 @@ static debye_status check_chains(const wetting *self, debye_error *error) {
         if (atom == self->atoms->count)
             return FAIL(
                 error, DEBYE_BAD_INPUT,
-                "%ssolvent.deuterated has '%s', and %s has no such chain; correct or remove it",
+                "%ssolvent.deuterated has '%s', but %s has no such chain; correct or remove it",
                 wanted->where, wanted->chains[k], self->source);
     }
     return DEBYE_OK;
@@ -211,7 +211,7 @@ static void tell_of_solute(const wetting *self, const char *unknown, double area
              "%s has no residues, so no hydrogen is added and no water is left out", self->source);
     if (*unknown && structure_has_residues(self->atoms))
         tell(self->caller, DEBYE_WARNING,
-             "%s: residues that are not known are kept, with no hydrogens added:%s; "
+             "%s: these unknown residues are included with no hydrogens added:%s; "
              "structure.exclude_residues leaves out those that belong to the solvent",
              self->source, unknown);
 }
@@ -227,18 +227,19 @@ static debye_status wet_atoms(wetting *self, text_buffer *unknown, debye_error *
         any |= group_displaces(&atoms->species[i], self->dry[i]);
     if (!any)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: solvent is set, and there is no atom of an element to displace it; remove "
-                    "it, and give each species its contrast",
+                    "%s: solvent is set, but no atom is a chemical element, so none displaces "
+                    "solvent; remove solvent, and give each species its contrast",
                     self->source);
     TRY(check_whole(self, error));
     TRY(check_chains(self, error));
     TRY(solute_find_hydrogens(atoms, self->run->adds_hydrogens, self->memory, &self->hydrogens,
                               unknown, error));
     if (self->hydrogens.known_atoms < 3 * self->hydrogens.known_residues)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "%s: %zu residues have only %zu atoms, and solvent needs an all-atom model; "
-                    "for a trace or beads, remove solvent and give their contrast in species",
-                    self->source, self->hydrogens.known_residues, self->hydrogens.known_atoms);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "%s: %zu residues have only %zu atoms, but solvent needs an all-atom model; for a "
+            "C-alpha trace or beads, remove solvent and give their contrast in species",
+            self->source, self->hydrogens.known_residues, self->hydrogens.known_atoms);
     TRY(groups_find_hydrogens(self->run, self->hydrogens.added > 0, self->source, error));
     TRY(copy_atoms(self, error));
     TRY(add_shells(self, error));

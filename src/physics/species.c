@@ -90,7 +90,7 @@ static debye_status follow_wavelength(const species_book *book, const char *name
     if (resonance_is_near(found->neutron))
         tell(book->caller, DEBYE_WARNING,
              "the scattering length of %s depends on the wavelength, and that at %g A is used; set "
-             "wavelength for another",
+             "wavelength to change it",
              name, THERMAL_WAVELENGTH);
     return DEBYE_OK;
 }
@@ -102,8 +102,8 @@ static debye_status find_own(species_book *book, radiation kind, const atom_spec
     if (entry && entry->own.form != FORM_TABULATED) {
         if (book->seen_with->compton_where)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%scompton needs atoms that take their f from the tables, and species '%s' "
-                        "has its own; remove one of them",
+                        "%scompton needs atoms that take their f from the tables, but species '%s' "
+                        "has its own f; remove one of them",
                         book->seen_with->compton_where, entry->name);
         book->uses_own = true;
         *found = entry->own;
@@ -165,7 +165,7 @@ static debye_status make_scatterer(species_book *book, known_label *label,
     const species_entry *entry = entry_of(book, &label->species);
     if (label->unlabelled && book->seen_with->compton_where)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%scompton needs the elements, and %s has bare points; remove it",
+                    "%scompton needs elements, but %s has only points with no label; remove it",
                     book->seen_with->compton_where, source);
     label->found = &book->unit;
     if (!entry && kind == RADIATION_UNIT)
@@ -289,7 +289,7 @@ debye_status species_check_range(species_book *book, double least_q, double larg
         const double rounding = 1e-9 * last;
         if (least_q < first - rounding || largest_q > last + rounding)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s: the run needs f from q = %g to %g 1/A, and the table of '%s', %s, "
+                        "%s: the run needs f from q = %g to %g 1/A, but the table of '%s', %s, "
                         "goes from %g to %g 1/A; extend it, or narrow the axis",
                         where, least_q, largest_q, entry->name, entry->table, first, last);
     }
@@ -298,7 +298,7 @@ debye_status species_check_range(species_book *book, double least_q, double larg
 
 void species_add_header(const species_book *book, text_buffer *out) {
     if (book->uses_own && !book->uses_tables)
-        text_add(out, "# f as in species, or else 1\n");
+        text_add(out, "# f from the species setting, or else 1\n");
     else
         text_add(out, "# f %s%s\n",
                  radiation_source(book->uses_tables ? book->kind : RADIATION_UNIT),

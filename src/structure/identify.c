@@ -81,8 +81,8 @@ static debye_status take_choice(const identity_options *options, span label, boo
     species->site = is_rule ? 0 : species->site;
     if (is_rule && !species->kind.z && !is_own)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "structure.names has as = \"%.*s\", which is no element, united atom or entry "
-                    "of species; write it as in Ca, Fe3+, D, CH2 or none",
+                    "structure.names has as = \"%.*s\", which is not an element, united atom or "
+                    "entry of species; write it as in Ca, Fe3+, D, CH2 or none",
                     SHOWN(label));
     return DEBYE_OK;
 }
@@ -211,7 +211,7 @@ debye_status identify(identifier *self, const atom_evidence *evidence, atom_spec
     if (options->type_count && number_parse_count(evidence->label, &type)) {
         if (type == 0 || type > options->type_count)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "the atom is of type %.*s, and structure.types names types 1 to %zu; "
+                        "the atom is of type %.*s, but structure.types names only types 1 to %zu; "
                         "give a label for each",
                         SHOWN(evidence->label), options->type_count);
         self->used |= BY_TYPES;

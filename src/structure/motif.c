@@ -14,9 +14,9 @@ const char *motif_why_invalid(const motif *self) {
         return counts[0] < 1 || counts[1] < 1 ? "p and q must be at least 1" : NULL;
     if (self->kind == MOTIF_ICOSAHEDRON)
         return counts[0] < 1 ? "there must be at least 1 shell, which is the central atom" : NULL;
-    return counts[0] < 2 * counts[1] + 1
-               ? "the edge must have at least 2 cut + 1 atoms, or the cuts at its ends would cross"
-               : NULL;
+    return counts[0] < 2 * counts[1] + 1 ? "edge must be at least 2 * cut + 1, or the truncations "
+                                           "at its two ends would overlap"
+                                         : NULL;
 }
 
 /* The column at m e_k + n e_k+1 has `height - m - n` atoms. With m > 0 it is of one sector alone.

@@ -125,7 +125,7 @@ debye_status neighbours_visit(const structure *atoms, const neighbour_search *se
                               debye_error *error) {
     const size_t numbered = atoms->count < UINT32_MAX ? atoms->count : UINT32_MAX - 1;
     if (numbered < atoms->count && !search->most_atoms)
-        return FAIL(error, DEBYE_BAD_INPUT, "neighbours are found among at most %zu atoms",
+        return FAIL(error, DEBYE_BAD_INPUT, "the neighbour search is limited to %zu atoms",
                     numbered);
     const size_t most =
         search->most_atoms && search->most_atoms < numbered ? search->most_atoms : numbered;

@@ -22,7 +22,7 @@ debye_status particle_list_open(const particle *self, const size_t *counts, pool
         if (counts[atom] > INT32_MAX)
             return FAIL(error, DEBYE_BAD_INPUT,
                         "the particle is too large: its atoms must be listed, and the limit is %d "
-                        "of a kind",
+                        "of each kind",
                         INT32_MAX);
         runs[atom].end = (int32_t)counts[atom];
         first[atom + 1] = first[atom] + counts[atom];

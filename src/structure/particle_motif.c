@@ -48,7 +48,7 @@ debye_status cell_find_fcc_cube(const structure *primitive, unit_cell *cube, deb
     return find_cube(primitive->cell, cube)
                ? DEBYE_OK
                : FAIL(error, DEBYE_BAD_INPUT,
-                      "an atom does not have 12 neighbours at one distance");
+                      "an atom does not have 12 neighbours at the same distance");
 }
 
 static double diameter_of(const motif_recipe *recipe, double atoms) {

@@ -157,7 +157,7 @@ static debye_status add_face(particle_shape *shape, const shape_face *face, deby
     }
     if (shape->face_count == MOST_FACES)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the planes and their symmetry mates are more than %d faces; list fewer",
+                    "the planes and their symmetry equivalents give more than %d faces; list fewer",
                     MOST_FACES);
     shape->faces[shape->face_count++] = *face;
     return DEBYE_OK;
@@ -182,9 +182,9 @@ debye_status shape_facets(const unit_cell *cell, const crystal_plane *planes, si
     TRY(find_corners(memory, shape, error));
     if (shape->corner_count == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "the planes and their symmetry mates, %zu in all, leave the particle open; add "
-                    "planes that close it (the opposite of a plane is its mate only where the "
-                    "crystal's symmetry makes it so)",
+                    "the planes and their symmetry equivalents, %zu in all, leave the particle "
+                    "open; add planes that close it (the opposite of a plane is included only if "
+                    "it is equivalent by symmetry)",
                     shape->face_count);
     return DEBYE_OK;
 }

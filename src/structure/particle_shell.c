@@ -128,8 +128,8 @@ static debye_status layer_cell(layering *self, const shell_recipe *recipe, parti
             if (self->cell->xyz[3 * alternatives[n] + k] !=
                 self->cell->xyz[3 * alternatives[n + 1] + k])
                 return FAIL(error, DEBYE_BAD_INPUT,
-                            "atoms that are moved cannot have alternatives at other places, as "
-                            "split sites do; give those one position");
+                            "a relaxation or a shell's expansion cannot move split sites; give "
+                            "each split site a single position");
     return DEBYE_OK;
 }
 

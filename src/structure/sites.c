@@ -269,9 +269,10 @@ static debye_status put_cell(structure *atoms, const double *given, debye_error 
         const freedom moves = freedom_of(atoms, THE_CELL, 6, value, given);
         follow(&moves, given, old, value);
         if (!cell_from_parameters(value, &cell))
-            return FAIL(error, DEBYE_BAD_INPUT,
-                        "edges of %g, %g and %g A with angles of %g, %g and %g make no cell",
-                        value[0], value[1], value[2], value[3], value[4], value[5]);
+            return FAIL(
+                error, DEBYE_BAD_INPUT,
+                "edges of %g, %g and %g A with angles of %g, %g and %g do not form a valid cell",
+                value[0], value[1], value[2], value[3], value[4], value[5]);
         memcpy(tried, value, sizeof value);
         even_cell(atoms, &cell, value);
         missed = 0;
@@ -397,7 +398,7 @@ debye_status sites_edit(structure *atoms, const site_edit *edits, size_t count,
     for (const site_edit *edit = edits; edit < edits + count; edit++) {
         if (!atoms->has_cell)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s%s is set, and the atoms have no cell; give a crystal, or remove it",
+                        "%s%s is set, but the atoms have no cell; give a crystal, or remove it",
                         edit->where, edit->name ? "sites" : "cell");
         if (!edit->name) {
             TRY(edit_site(atoms, THE_CELL, edit, error));

@@ -94,15 +94,16 @@ static bool has_gpu_engine(const char *method) {
 
 static const char *feature_text(unsigned features) {
     if (features & FEATURE_STACKING)
-        return "take the mean over stacking faults";
+        return "average over stacking faults";
     if (features & FEATURE_PERIODIC)
-        return "repeat a periodic cell";
+        return "sum a periodic cell";
     if (features & FEATURE_SHARP_CUTOFF)
-        return "cut a periodic sum off with no window, as G(r) and window = \"none\" do";
+        return "use the sharp cutoff that a periodic G(r) and periodic.window = \"none\" need";
     if (features & FEATURE_WIDTHS)
         return "give widths that depend on r (delta1, delta2, qbroad, microstrain)";
-    return features & FEATURE_SHELLS ? "count distances in bins (output.distances)"
-                                     : "keep its distances, as fits and sizes need";
+    return features & FEATURE_SHELLS
+               ? "count distances in bins (output.distances)"
+               : "store the distances, which fits and size distributions need";
 }
 
 /* Says what a method lacks, and which have it. */
@@ -327,7 +328,7 @@ debye_status plan_tighter(const sum_job *job, const task *work, const sum_option
     char need[32], have[32];
     return FAIL(error, DEBYE_BAD_INPUT,
                 "method '%s' needs about %s of memory for a second, finer pass, and %s is allowed; "
-                "give it that as compute.memory, or raise compute.tolerance",
+                "raise compute.memory to that, or raise compute.tolerance",
                 plan->method, size_text(plan->bytes, need),
                 size_text(machine->memory + options->memory_taken, have));
 }

@@ -90,10 +90,11 @@ static debye_status run_passes(const sum_job *job, const sum_options *options,
             return DEBYE_OK;
         }
         if (plan->target <= tightest_target || !isfinite(result->error_estimate))
-            return FAIL(error, DEBYE_INACCURATE,
-                        "method '%s' cannot meet compute.tolerance = %g on this input: its error "
-                        "estimate stays at %.2g; allow that much, or try another compute.method",
-                        plan->method, options->tolerance, result->error_estimate);
+            return FAIL(
+                error, DEBYE_INACCURATE,
+                "method '%s' cannot meet compute.tolerance = %g on this input: its error estimate "
+                "stays at %.2g; raise the tolerance to that, or try another compute.method",
+                plan->method, options->tolerance, result->error_estimate);
         const double tighter = plan->target * 0.7 * options->tolerance / result->error_estimate;
         TRY(plan_tighter(job, &work, options, machine,
                          result->passes + 1 < MOST_PASSES ? tighter : tightest_target, plan,

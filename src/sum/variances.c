@@ -110,12 +110,12 @@ static debye_status make_plan(const sum_job *job, const sum_options *options, ch
     if (!(job->variances->error <= options->tolerance / 2))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "the atoms' many values of B cannot be interpolated within compute.tolerance; "
-                    "allow more, or round them to a few values");
+                    "raise the tolerance, or round them to a few values");
     const sum_options own = options_for_channels(job, options);
     const double allowed = options->memory > 0 ? options->memory : sum_memory_given();
     if (own.memory_taken > allowed)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "to interpolate the atoms' B takes more than %.0fM of memory, and %.0fM is "
+                    "interpolating the atoms' B takes more than %.0fM of memory, and %.0fM is "
                     "allowed (compute.memory)",
                     own.memory_taken / 0x1p20, allowed / 0x1p20);
     TRY(make_nodes(job, self, error));

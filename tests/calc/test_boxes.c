@@ -114,7 +114,7 @@ TEST(the_images_of_a_disordered_box_do_not_ripple_into_its_pdf) {
     assert_ok(debye_ask_for(job, "pdf", false, &failure));
     assert_ok(debye_set(job, "q.values", NULL, &failure));
     use_settings("q={min=0.5;max=12}");
-    assert_refused(debye_run(job, &failure), "end fit.range below that");
+    assert_refused(debye_run(job, &failure), "shorten fit.range");
 }
 
 /* The tilted cell's narrowest width is 5.9 A. */
@@ -318,9 +318,9 @@ TEST(what_is_no_periodic_box_is_refused_with_what_can_be_done) {
         {SIMPLE_CUBIC "1\n\nC 0 0 0\n", "periodic=crystalline periodic.cutoff=9",
          "frame 1 has no cell"},
         {"1\nLattice=\"3 0 0 0 3 0 0 0 3\" pbc=\"T F T\"\nC 0 0 0\n", "periodic=crystalline",
-         "only along a and c, and periodic needs all three directions; leave periodic out"},
+         "only along a and c, but periodic needs all three directions; either remove periodic"},
         {"1\nLattice=\"3 0 0 0 3 0 0 0 3\" pbc=\"F F F\"\nC 0 0 0\n", "periodic=crystalline",
-         "no box that repeats"},
+         "does not describe a periodic box"},
         {SIMPLE_CUBIC, "periodic={kind=\"disordered\";window=\"none\"}", "must be \"positive\""},
         {SIMPLE_CUBIC, "periodic.cutoff=9", "no effect without periodic.kind"},
         {SIMPLE_CUBIC, "periodic=crystalline structure.unwrap=true", "no effect on a periodic"},

@@ -316,12 +316,12 @@ TEST(faults_that_cannot_be_are_refused) {
     const char *const cases[][3] = {
         {iron, SPHERE FAULTS, "faults: the crystal is not close-packed"},
         {iron, PERIODIC FAULTS, "faults: the crystal is not close-packed"},
-        {fcc, FAULTS "periodic=disordered", "restack the layers of a crystal"},
-        {fcc, FAULTS "periodic=off", "restack the layers of a crystal"},
+        {fcc, FAULTS "periodic=disordered", "need a particle or an infinite crystal"},
+        {fcc, FAULTS "periodic=off", "need a particle or an infinite crystal"},
         {fcc, SPHERE FAULTS "particle.twins=[1]", "keep one"},
         {fcc, SPHERE "faults.seed=3", "there are no faults"},
         {fcc, SPHERE FAULTS "cell.a=3.1", "no longer hexagonal"},
-        {fcc, SPHERE FAULTS "compute.method=histogram", "cannot take the mean over stacking"},
+        {fcc, SPHERE FAULTS "compute.method=histogram", "cannot average over stacking"},
         {fcc, FAULTS "periodic=crystalline periodic.cutoff=9e4 compute.memory=1G", "of memory"}};
     assert_all_refused(cases, COUNT_OF(cases));
 }

@@ -84,7 +84,8 @@ TEST(a_strain_that_can_have_no_effect_is_refused) {
     const char *dimer = "2\n\nC 0 0 0\nC 0 0 2\n";
     const char *const cases[][3] = {
         {dimer, "microstrain=0.01 output.distances=p", "no effect on output.distances"},
-        {dimer, "microstrain=0.01 thermal.delta2=1", "thermal.delta2 changes thermal widths"},
+        {dimer, "microstrain=0.01 thermal.delta2=1",
+         "thermal.delta2 scales the thermal peak widths"},
         {dimer, "microstrain=0.01 compute.method=direct", "method 'direct' cannot"}};
     assert_all_refused(cases, COUNT_OF(cases));
 }

@@ -334,7 +334,7 @@ TEST(what_makes_no_particle_is_refused_with_its_cause) {
         {gold, "particle={shape=\"icosahedron\";diameter=1e5;shell={thickness=3;biso=1}}",
          "too large"},
         {gold, FREE, "needs particle.sizes.min and max"},
-        {gold, FREE " particle.sizes={min=10;max=50}", "is found by a fit"},
+        {gold, FREE " particle.sizes={min=10;max=50}", "needs a fit"},
         {gold, FREE " particle.sizes={min=10;max=50;mean=20}",
          "particle.sizes.mean has no effect with"},
         {gold, FREE " particle.sizes={min=10;max=50;shares=[1,2]}", "has 2 values"},

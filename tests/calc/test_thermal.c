@@ -112,9 +112,9 @@ TEST(expansion_stretches_the_distances_that_the_widths_depend_on) {
 TEST(motion_that_can_have_no_effect_is_refused) {
     const char *dimer = "2\n\nC 0 0 0\nC 0 0 2\n";
     const char *const cases[][3] = {
-        {dimer, "thermal.delta2=2", "thermal.delta2 changes thermal widths, and no atom"},
-        {dimer, "thermal.delta1=2 thermal.biso=0", "thermal.delta1 changes"},
-        {dimer, "instrument.qbroad=0.1", "instrument.qbroad changes"},
+        {dimer, "thermal.delta2=2", "thermal.delta2 scales the thermal peak widths, but no atom"},
+        {dimer, "thermal.delta1=2 thermal.biso=0", "thermal.delta1 scales"},
+        {dimer, "instrument.qbroad=0.1", "instrument.qbroad scales"},
         {dimer, "thermal.biso=1 thermal.uiso=1", "cannot both be set"},
         {dimer, "thermal.from_file=true", "gives no B"},
         {dimer, "thermal.biso=1 output.distances=p", "no effect on output.distances"},

@@ -99,7 +99,7 @@ TEST(bad_usage_exits_2_and_prints_no_result) {
         {"debye --describe --validate two.xyz", "cannot be used with"},
         {"debye run.cfg", "a run file follows -c"},
         {"debye --quiet", "there is no structure"},
-        {"debye two.xyz two.xyz", "names 2 files"},
+        {"debye two.xyz two.xyz", "there are 2 structure files"},
         {"debye -o two.xyz - <two.xyz", "would replace the input"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

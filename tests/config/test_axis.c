@@ -74,7 +74,7 @@ TEST(an_axis_that_makes_no_sense_is_refused) {
         {"q.step=1e-320", "the limit is 10000000"},
         {"q.step=1 q.count=5", "cannot both be set"},
         {"q.values=1 q.max=5", "cannot both be set"},
-        {"q.count=1", "the count is 1 when the ends are equal"},
+        {"q.count=1", "the count must be 1 if the ends are equal"},
         {"q.spacing=log", "needs q.count"},
         {"q.spacing=log q.count=9 q.min=0", "needs a q.min above 0"},
     };

@@ -53,7 +53,7 @@ TEST(a_file_gives_the_axis_in_the_unit_set) {
     assert_contains(printed_table(), "# q.unit = \"1/nm\"");
     use_settings("q.unit=1/A");
     assert_intensity(run_column(1)[2], dimer_intensity(20, 2));
-    assert_contains(warnings(), "overrules the header");
+    assert_contains(warnings(), "overrides the header");
     use_curve("5\n10\n20\n", "q.file=curve q.unit=1/nm");
     assert_intensity(run_column(1)[2], dimer_intensity(2, 2));
     assert_near(run_column(0)[2], 20, 0);

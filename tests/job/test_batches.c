@@ -72,7 +72,7 @@ TEST(a_fault_names_its_member) {
     assert_refused(debye_move_atoms(job, (size_t)2 * MEMBERS, xyz, NULL, &failure),
                    "member 217, atom 1: y is nan");
     assert_refused(debye_move_atoms(job, 2, xyz, NULL, &failure), "600 atoms to move");
-    assert_refused(debye_set_atom_details(job, NULL, &failure), "along with its members");
+    assert_refused(debye_set_atom_details(job, NULL, &failure), "given with its members");
     assert_refused(give_stack(xyz, false), "member 217, atom 1: y is nan");
     assert_refused(debye_run(job, &failure), "there is no structure");
 

@@ -177,9 +177,9 @@ TEST(what_breaks_symmetry_or_matches_nothing_is_named) {
         {"fit.data=data fit.free=sites.O1.z", "no site is called 'O1'"},
         {"fit.data=data fit.free=sites.I1.w", "and no 'w'"},
         {"fit.data=data fit.free=[\"sites.I1.u\",\"sites.I1.biso\"]", "keep one"},
-        {"fit.data=data fit.free=[\"cell\",\"expansion\"]", "free one of them"},
+        {"fit.data=data fit.free=[\"cell\",\"expansion\"]", "free only one of them"},
         {"fit.data=data fit.free=sites.I1.z periodic=off particle.shape=sphere particle.diameter=9",
-         "would change which atoms are cut"},
+         "would change which atoms are inside"},
         {"fit.data=data fit.free=[\"cell\",\"particle.diameter\"] periodic=off "
          "particle.shape=sphere particle.diameter=9",
          "size of one particle"},

@@ -108,7 +108,7 @@ TEST(data_that_cannot_be_fitted_are_refused_with_the_cause) {
         {"1 0\n2 0\n", "", "0 at every point"},
         {"1 1e200\n2 1\n", "", "too large or too small"},
         {"1 9\n1 8\n1 7\n1 6\n", "fit.background.order=1", "too few different x"},
-        {"# cut at 2 nm^-1\n1 9\n2 8\n", "", "its header suggests 1/nm"},
+        {"# cut at 2 nm^-1\n1 9\n2 8\n", "", "header suggests 1/nm"},
         {"# a 2theta scan of gold\n1 9\n2 8\n", "", "set fit.axis"}};
     write_file("dimer", "0 0 0\n0 0 2\n");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -126,11 +126,11 @@ TEST(settings_that_can_have_no_effect_on_the_fit_are_refused) {
         {"fit.free=thermal.bios", "did you mean 'thermal.biso'"},
         {"fit.free=q.max", "it takes scale, background, blank"},
         {"fit.free=[\"scale\",\"Scale\"]", "'scale' twice"},
-        {"fit.free=[\"thermal.biso\",\"thermal.uiso\"]", "are one thing"},
+        {"fit.free=[\"thermal.biso\",\"thermal.uiso\"]", "are the same parameter"},
         {"fit.free=instrument.qdamp", "only on a fit with fit.curve = \"pdf\""},
         {"fit.free=instrument.zero", "fit.axis = \"two_theta\""},
-        {"fit.free=thermal.delta2", "no atom of dimer has any"},
-        {"fit.free=particle.diameter", "the particle has none"},
+        {"fit.free=thermal.delta2", "no atom of dimer has a B"},
+        {"fit.free=particle.diameter", "has no starting value"},
         {"fit.free=solvent.c1", "there is no solvent"},
         {"fit.free=species.Xe.biso", "species 'Xe' matches no atom"},
         {"fit.free=scale fit.background.order=1", "unless fit.free has \"background\""},

@@ -28,7 +28,7 @@ TEST(a_pdf_is_fitted_with_the_range_and_the_radiation_of_its_header) {
     write_data(plain_curve("pdf", model, PDF_AXIS "radiation=neutron q.min=1.3 q.max=17"), 3, 1e-3,
                NULL);
     put_header("#L r G(r) dG(r)\n");
-    assert_refused(try_fit(model, ""), "no header gives q.min");
+    assert_refused(try_fit(model, ""), "header does not give q.min");
     put_header("mode = neutron\nqmaxinst = 25\nqmin = 1.3\nqmax = 17\n#### start data\n");
     for (int in_nm = 0; in_nm < 2; in_nm++) {
         assert_ok(try_fit(model, in_nm ? "q.unit=1/nm" : ""));
@@ -37,7 +37,7 @@ TEST(a_pdf_is_fitted_with_the_range_and_the_radiation_of_its_header) {
     }
     assert_ok(try_fit(model, "q.max=12"));
     assert_true(fitted_rw() > 0.05);
-    assert_contains(warnings(), "q.max = 12 overrules the header of data, which has 17");
+    assert_contains(warnings(), "q.max = 12 overrides the header of data, which has 17");
 }
 
 /* 5 I of the dimer, at 1 A, against x = 4, 6 ... 62 degrees in another unit or as q. */
@@ -73,12 +73,12 @@ TEST(an_intensity_is_fitted_on_the_axis_of_its_header) {
 TEST(a_curve_that_seems_to_be_something_else_is_refused) {
     static const char *const cases[][3] = {
         {"Angle Counts\n", "fit.data=data", "needs a wavelength"},
-        {"", "fit.data=data", "its range suggests 2 theta"},
-        {"d I\n", "fit.data=data", "by its header x is 'd'"},
+        {"", "fit.data=data", "range suggests 2 theta"},
+        {"d I\n", "fit.data=data", "header says that x is 'd'"},
         {"Q S(Q)\n", "fit.data=data", "holds 'S(Q)'"},
-        {"tth I\n", "q.file=data", "its x is for two_theta.file"},
-        {"", "q.file=data", "its range suggests 2 theta"},
-        {"q I\n", "two_theta.file=data wavelength=1", "its x is for q.file"}};
+        {"tth I\n", "q.file=data", "this axis belongs in two_theta.file"},
+        {"", "q.file=data", "range suggests 2 theta"},
+        {"q I\n", "two_theta.file=data wavelength=1", "this axis belongs in q.file"}};
     write_structures();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         write_pattern(cases[i][0], 1, 0);
@@ -193,7 +193,7 @@ TEST(a_size_that_does_not_fit_in_memory_ends_the_fit) {
     write_data(plain_curve("intensity", GOLD "compute.threads=1", axis), 1, 1e-3, NULL);
     assert_refused(try_fit(GOLD "compute.threads=1 compute.memory=1M particle.diameter=80",
                            "fit.free=[\"scale\",\"particle.diameter\"]"),
-                   "the fit must try another size");
+                   "the fit needs a size that cannot be computed");
     assert_contains(failure.message, "compute.memory");
 }
 

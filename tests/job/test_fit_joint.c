@@ -279,7 +279,7 @@ TEST(what_cannot_be_meant_is_refused_and_named) {
         {TWO "phases.a.thermal.biso=1 fit.free=[\"thermal.biso\"]", "phases.*.thermal.biso"},
         {TWO "phases.a.fraction=2", "leaves nothing"},
         {TWO "phases.b.structure.file=none.xyz", "phase 'b': "},
-        {TWO "output.frames=each", "cannot go with phases"},
+        {TWO "output.frames=each", "cannot be combined with phases"},
         {FILES "fit.free=[\"weights\"]", "add \"scale\""},
         {FILES "fit.states=2", "has no effect unless"},
         {FILES "structure.weights=[1,2]", "2 values, for 4 frames"},
@@ -292,7 +292,7 @@ TEST(what_cannot_be_meant_is_refused_and_named) {
          "starts at 0.01, outside its bounds"},
         {"structure.file=a.xyz fit.free=[\"scale\"] fit.constraints.expansion.equals=thermal.biso "
          "fit.constraints.thermal.biso.equals=expansion",
-         "in a circle"},
+         "are circular"},
         {"structure.file=a.xyz datasets.x.output.intensity=data", "would replace the input"}};
     write_dimers();
     write_mixture("data", (double[]){1, 1, 0, 0}, 1, 0, 0.01, NULL);

@@ -235,7 +235,7 @@ TEST(a_fit_finds_the_share_of_heavy_water_from_the_other_side_of_the_match_point
         assert_near(fitted("solvent.d2o"), heavy ? 0.8 : 0.1, 2e-3);
         assert_near(fitted("scale"), 3, 0.05);
     }
-    assert_refused(try_fit(model, "radiation=xray fit.free=solvent.d2o"), "only neutrons see it");
+    assert_refused(try_fit(model, "radiation=xray fit.free=solvent.d2o"), "only with neutrons");
 }
 
 int main(void) {

@@ -95,13 +95,13 @@ TEST(a_screening_that_cannot_be_made_is_refused) {
     write_pdf(ICOSAHEDRON "particle.counts=[2]");
     write_file("iron.vasp", "x\n1\n2.87 0 0\n0 2.87 0\n0 0 2.87\nFe\n2\nDirect\n0 0 0\n.5 .5 .5\n");
     static const char *const cases[][2] = {
-        {"particle.atoms=[80,50]", "the least and the most"},
-        {"particle.atoms=[50]", "the least and the most"},
+        {"particle.atoms=[80,50]", "the minimum and maximum"},
+        {"particle.atoms=[50]", "the minimum and maximum"},
         {"particle.shape=icosahedron particle.atoms=[60,70]", "no cluster of these shapes"},
         {"particle.shape=decahedron particle.atoms=[1,100000]", "more than 10000 clusters"},
         {"particle.shape=[\"sphere\",\"box\"]", "cannot screen the shape \"box\""},
-        {"particle.diameter=20", "particle.diameter cannot go with particle.atoms"},
-        {"particle.shape=sphere fit.free=[\"faults.growth\"]", "which have no faults"},
+        {"particle.diameter=20", "particle.diameter cannot be combined with particle.atoms"},
+        {"particle.shape=sphere fit.free=[\"faults.growth\"]", "have no stacking faults"},
         {"output.pdf=g", "a fit with particle.atoms"},
         {"structure.file=iron.vasp", "is not fcc"},
         {"structure.file=[\"gold.vasp\",\"gold.vasp\"] output.frames=each", "of one crystal"}};

@@ -52,7 +52,7 @@ TEST(a_column_that_cannot_be_the_resolution_is_refused) {
         {"instrument.dq_column=2", "holds the curve"},
         {"instrument.dq_column=4 fit.columns=[1,2,4]", "holds its errors"},
         {"instrument.dq_column=2 fit.columns=[1,3]", "must be a standard deviation"},
-        {"instrument.dq_column=4 instrument.eta=0.5", "has no width"},
+        {"instrument.dq_column=4 instrument.eta=0.5", "needs a profile width"},
         {"instrument.dq_column=4 output.intensity=i q.values=[1]", "has another axis"}};
     write_sans("# q (1/A) I error dq", true, 1, 0);
     for (size_t i = 0; i < COUNT_OF(cases); i++)

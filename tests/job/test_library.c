@@ -37,7 +37,7 @@ TEST(silly_arguments_are_refused) {
     assert_refused(debye_set_strings(job, "radiation", (const char *[]){NULL}, 1, &failure),
                    "no value");
     assert_ok(debye_set_strings(job, "structure.file", (const char *[]){"a", "b"}, 2, &failure));
-    assert_refused(debye_run(job, &failure), "names 2 files");
+    assert_refused(debye_run(job, &failure), "there are 2 structure files");
 }
 
 TEST(a_job_past_the_memory_allowed_is_refused_and_can_be_described) {

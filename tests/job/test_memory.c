@@ -103,7 +103,7 @@ TEST(data_in_memory_are_fitted_and_can_be_taken_away) {
     assert_near(debye_result(job, "fit")->column[3][7], y[7], 1e-3);
 
     use_settings("fit.columns=[1,2]");
-    assert_refused(debye_run(job, &failure), "fit.columns is for a file");
+    assert_refused(debye_run(job, &failure), "fit.columns applies to a file");
     y[4] = NAN;
     assert_refused(debye_set_data(job, COUNT_OF(q), q, y, NULL, &failure), "data:4: y is nan");
     assert_ok(debye_set_data(job, 0, NULL, NULL, NULL, &failure));

@@ -69,7 +69,7 @@ class Ranks(InScratch):
 
     def test_the_launcher_of_another_mpi_is_refused(self):
         job = start(JOB, 1, environment={"MV2_COMM_WORLD_SIZE": "2"}, launched=False)
-        self.assert_ends(job, 2, "not the launcher of this MPI")
+        self.assert_ends(job, 2, "does not belong to this MPI")
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ TEST(the_recoil_is_the_square_of_the_ratio_of_the_wavelengths_and_the_instrument
     use_settings("two_theta.values=[90]");
     assert_near(run_column(1)[0], (coherent + recoil * plain) / 2, 0.01);
     (void)first_row(oxide, "wavelength=1", q, true);
-    assert_contains(warnings(), "reaches q = 12.57");
+    assert_contains(warnings(), "reaches only q = 12.57");
 }
 
 TEST(the_structure_factor_and_the_pdf_have_none) {
@@ -130,7 +130,7 @@ TEST(it_is_refused_where_it_has_no_meaning) {
         {oxide, "compton=true radiation=xray solvent=true", "with solvent"},
         {oxide, "compton=true radiation=xray output.pdf=g", "no effect without output.intensity"},
         {oxide, "compton=true radiation=xray species.O.f=8", "'O' has its own"},
-        {"0 0 0\n", "compton=true radiation=xray", "bare points"}};
+        {"0 0 0\n", "compton=true radiation=xray", "points with no label"}};
     assert_all_refused(cases, COUNT_OF(cases));
 }
 

@@ -291,7 +291,7 @@ TEST(what_a_solvent_has_no_meaning_for_is_refused) {
         {glycine, "radiation=xray solvent.deuterated=A", "solvent.deuterated is for neutrons"},
         {glycine, "radiation=neutron solvent.deuterated=a", "has no such chain"},
         {glycine, "radiation=neutron solvent.deuteration=0.5", "without solvent.deuterated"},
-        {"0 0 0\n", "radiation=xray solvent=true", "no atom of an element"},
+        {"0 0 0\n", "radiation=xray solvent=true", "no atom is a chemical element"},
         {"ATOM      1  CA  ALA A   1       0.000   0.000   0.000  1.00  0.00           C\n"
          "ATOM      2  CA  LEU A   2       3.800   0.000   0.000  1.00  0.00           C\n",
          "radiation=xray solvent=true", "2 residues have only 2 atoms"},

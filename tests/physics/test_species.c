@@ -149,7 +149,7 @@ TEST(what_cannot_be_meant_or_can_have_no_effect_is_refused) {
         {"two_theta.values=20 wavelength=CuKa radiation=neutron", "is an X-ray tube"},
         {"instrument.w=0.01", "is for a two_theta axis"},
         {"two_theta.values=20 wavelength=1 instrument.dq_over_q=0.1", "is for a q axis"},
-        {"two_theta.values=20 wavelength=1 instrument.eta=0.5", "has no width"},
+        {"two_theta.values=20 wavelength=1 instrument.eta=0.5", "needs a profile width"},
         {"two_theta.values=20 wavelength=1 instrument.w=-1", "FWHM^2 = -1"},
         {"two_theta.values=20 wavelength=1 radiation=neutron instrument.polarisation=1", "X-rays"},
     };

@@ -84,7 +84,7 @@ TEST(the_first_entry_of_names_that_fits_wins) {
     const char *const cases[][3] = {
         {amide, "structure.names=({name=\"Ch1\";})", "needs as"},
         {amide, "structure.names=({as=\"C\";})", "needs a name or a residue"},
-        {amide, "structure.names=({name=\"Ch1\";as=\"Qq\";})", "is no element"}};
+        {amide, "structure.names=({name=\"Ch1\";as=\"Qq\";})", "is not an element"}};
     assert_all_refused(cases, COUNT_OF(cases));
 }
 

@@ -79,7 +79,7 @@ TEST(twins_that_cannot_be_are_refused) {
          SPHERE "particle.twins=[0]", "not close-packed"},
         {"x\n4\n1 0 0\n0 1 0\n0 0 1.01\nAu\n4\nDirect\n0 0 0\n0 .5 .5\n.5 0 .5\n.5 .5 0\n",
          SPHERE "particle.twins=[0]", "not close-packed"},
-        {layered_crystal(2, false), SPHERE "particle.twins=[0]", "a mirror plane already"},
+        {layered_crystal(2, false), SPHERE "particle.twins=[0]", "already a mirror plane"},
         {fcc, SPHERE "particle.twins=[0.5]", "whole numbers"},
         {fcc, SPHERE "particle.twins=[2,1,2]", "layer 2 twice"},
         {fcc, "particle.twins=[1]", "particle.shape is not"}};

@@ -258,7 +258,7 @@ static void what_an_engine_lacks_is_refused_by_name(void **state) {
     sum_plan plan;
     debye_error error;
     assert_int_equal(sum_make_plan(&system.job, &options, &plan, &error), DEBYE_BAD_INPUT);
-    assert_non_null(strstr(error.message, engine_is("direct") ? "periodic cell" : "no window"));
+    assert_non_null(strstr(error.message, engine_is("direct") ? "periodic cell" : "sharp cutoff"));
     assert_non_null(strstr(error.message, "\"histogram\""));
     pool_release(&system.memory);
 }

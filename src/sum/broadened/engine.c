@@ -202,7 +202,7 @@ static debye_status gpu_begin(session *pass, debye_error *error) {
     if (gpu_broadened_cells(&pass->machine->gpu, self->grid.count) == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "the GPU has too little shared memory for this range of B at this "
-                    "compute.tolerance; allow more, or set compute.device = \"cpu\"");
+                    "compute.tolerance; raise the tolerance, or set compute.device = \"cpu\"");
     self->bits =
         (int)greater(lesser(bits_needed(pass->work, &self->grid), most_bits(&self->grid)), 0);
     return gpu_open(pass->machine, &self->tiles.tiled, pass->total.count, &pass->gpu, error);

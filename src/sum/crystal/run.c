@@ -48,8 +48,7 @@ static debye_status lay_out(crystal_sum *self, double allowed, debye_error *erro
     if (!(pairs < most_pairs && nodes * SLICES * (double)self->rows < MOST_CRYSTAL_NODES))
         return FAIL(error, DEBYE_BAD_INPUT,
                     "the crystal has %.2g different pairs within %.4g A, on %.2g nodes, which is "
-                    "too many to sum one by one; take a smaller size, periodic.cutoff "
-                    "or r.max, or less thermal motion",
+                    "too many to sum one by one; reduce the size, periodic.cutoff, r.max or B",
                     pairs, self->reach, nodes);
     self->parts =
         SLICES * (size_t)(pairs / (double)crystal_centre_count(self) / pairs_of_a_round + 1);

@@ -141,7 +141,8 @@ debye_status sum_mix(sum_mixture *mixture, const sum_distances *part, double wei
     const sum_distances *before = mixture->distances;
     if (before && (before->components != part->components || before->cutoff != part->cutoff ||
                    before->window != part->window || !before->layers != !part->layers))
-        return FAIL(error, DEBYE_FAILED, "distances of unlike systems cannot be added");
+        return FAIL(error, DEBYE_FAILED,
+                    "the distance histograms of different systems cannot be added");
     if (part->layers)
         return layers_mix(mixture, part, weight, error);
     TRY(make_room(mixture, part, error));

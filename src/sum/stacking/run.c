@@ -59,7 +59,7 @@ static debye_status make_plan(const sum_job *job, const sum_options *options, po
         return DEBYE_OK;
     return FAIL(error, DEBYE_BAD_INPUT,
                 "the pairs of a faulted stack %.4g A across need about %.0fM of memory, and %.0fM "
-                "is allowed; raise compute.memory, or take a smaller size or cutoff",
+                "is allowed; raise compute.memory, or use a smaller size or cutoff",
                 work.diameter, ceil(plan->bytes / 0x1p20),
                 (machine.memory + options->memory_taken) / 0x1p20);
 }
@@ -130,7 +130,7 @@ static debye_status make_sums(const sum_job *job, const sum_options *options, su
         if (pass == MOST_PASSES)
             return FAIL(error, DEBYE_INACCURATE,
                         "the faulted stack cannot be summed to compute.tolerance = %g: the error "
-                        "estimate stays at %.2g; allow that much",
+                        "estimate stays at %.2g; raise the tolerance to that",
                         options->tolerance, result->error_estimate);
         pool_release(&result->memory);
         kept->binned.width /= NARROWING;

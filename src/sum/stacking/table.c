@@ -207,8 +207,8 @@ debye_status layer_table_count(const sum_job *job, const task *work, const sum_o
     const table_layout layout = layout_of(work);
     if (!(layout.most_norm < UINT32_MAX))
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "a faulted stack is summed across at most %.3g A, and this one needs %.3g A; "
-                    "take a smaller size or cutoff",
+                    "stacking faults are limited to distances of %.3g A, but this job needs %.3g "
+                    "A; use a smaller size or cutoff",
                     layout.layer_edge * sqrt(UINT32_MAX), work->diameter);
     *table = (layer_table){.edge = layout.layer_edge, .row_count = layout.row_count};
     pool scratch = {0};

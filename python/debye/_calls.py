@@ -50,7 +50,7 @@ def _curve(
     job = _Call(structure, {**settings, f"{axis}.values": x.ravel()})
     for name, value in job.given:
         if name == "output.partials" and value not in (None, "none"):
-            raise InputError("partials are further columns of a table; get that from a debye.Job")
+            raise InputError("partials are extra columns of a table; get it from a debye.Job")
         if name.startswith("datasets.") and value is not None:
             raise InputError("each data set has its own table; get those from a debye.Job")
     job.run(table, progress=progress)
@@ -124,9 +124,9 @@ def fit(
 ) -> Fit:
     """Fit a measured curve: a path, (x, y) or (x, y, sigma).
 
-    `free` is fit.free, and the settings give the starts. Each member of a batch is fitted, as is
-    every frame or file with output={"frames": "each"}, and `screening` has a row for each. With
-    `phases` the structure may be left out, and with `datasets` the data.
+    `free` is fit.free, and the settings give the starting values. Each member of a batch is fitted,
+    as is every frame or file with output={"frames": "each"}, and `screening` has a row for each.
+    With `phases` the structure may be left out, and with `datasets` the data.
     """
     job = _Call(structure, {**settings, **({} if free is None else {"fit.free": free})})
     if data is not None:

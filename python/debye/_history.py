@@ -54,7 +54,7 @@ class History:
         if digest is None or _digest(path) != digest:
             raise InputError(
                 f"the job was made from the run file {os.fsdecode(path)}, which is gone or has "
-                "changed; make the job again"
+                "changed; create the job again"
             )
         return path
 

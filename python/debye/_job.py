@@ -48,7 +48,7 @@ class _Handle:
 class Job:
     """Settings and a structure, and after run() their results.
 
-    The settings are those of debye.cfg(5), and stand over any run file's. q.max is written
+    The settings are those of debye.cfg(5), and override any run file. q.max is written
     q={"max": 12} or q__max=12, and None restores a default. A pickle or a copy has all that the
     job was given, and must be run for its results.
     """
@@ -188,7 +188,7 @@ class Job:
         self._work("write")
 
     def table(self, name: str = "intensity") -> Table:
-        """The columns of a table of the last run, by name. Of several frames it is the mean.
+        """The columns of a table of the last run, by name. With several frames it is the mean.
 
         That of a data set is named as in "datasets.x.intensity".
         """

@@ -25,7 +25,7 @@ class Parameter(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """A share of a mixture, and its standard deviation."""
+    """A fraction or weight in a mixture, and its standard deviation."""
 
     value: float
     sigma: float
@@ -47,7 +47,7 @@ class Plot:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedCurve:
-    """The points of one data set that were fitted, and how well."""
+    """The points of one data set that were fitted, with their chi2 and rw."""
 
     x: Array
     data: Array
@@ -62,7 +62,7 @@ class FittedCurve:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(FittedCurve):
-    """What was found; of a screening, for the best structure. A notebook shows it as its plot.
+    """The result of a fit; for a screening, of the best structure. A notebook shows its plot.
 
     With several data sets, x, data, error and model are the first one's, and chi2 and rw are
     over them all.

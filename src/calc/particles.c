@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "calc/population.h"
+#include "calc/restraints.h"
 #include "calc/sample.h"
 #include "calc/stacks.h"
 #include "structure/particle_builder.h"
@@ -191,6 +192,9 @@ debye_status particles_cut(const model_view *view, const structure *frame,
                            debye_error *error) {
     const particle_recipe *recipe = &view->phase->particle;
     TRY(particles_make(view, frame, &made->crystal, error));
+    if (view->phase->movement.is_free)
+        TRY(restraints_check_count(particle_rough_count(&made->crystal, sizes->mean), true, NULL,
+                                   error));
     made->sizes = *sizes;
     debye_error cause;
     const debye_status status = cut_all(view, made, allowed_bytes, &cause);

@@ -22,6 +22,8 @@ static debye_status list_atoms(const particle_set *set, structure *listed, debye
 
 static debye_status cut_and_list(calculator *calc, calc_frame *frame, debye_error *error) {
     TRY(particle_phase.build(calc, frame, error));
+    const double count = particle_count(&frame->particles.crystal, &frame->particles.typical);
+    TRY(restraints_check_count(count, false, frame->source, error));
     TRY(restraints_check(frame->atoms, frame->source, error));
     structure listed = {.most_bytes = calc->with.options.memory};
     const debye_status status = list_atoms(&frame->particles, &listed, error);

@@ -97,6 +97,18 @@ static debye_status search_pairs(restraints *self, bool is_start, debye_error *e
     return DEBYE_OK;
 }
 
+debye_status restraints_check_count(double count, bool is_rough, const char *source,
+                                    debye_error *error) {
+    /* A rough count of a thin shape may be several times off. */
+    if (count <= (is_rough ? 10 : 1) * MOST_MOVED_ATOMS)
+        return DEBYE_OK;
+    return FAIL(error, DEBYE_BAD_INPUT,
+                "%s%spositions are free for %s%.*g atoms, and the limit is %d; take a smaller "
+                "structure, or remove \"positions\" from fit.free",
+                source ? source : "", source ? ": " : "", is_rough ? "about " : "",
+                is_rough ? 2 : 15, count, MOST_MOVED_ATOMS);
+}
+
 debye_status restraints_check(const structure *atoms, const char *source, debye_error *error) {
     pool scratch = {0};
     const size_t *pairs = NULL;

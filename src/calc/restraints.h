@@ -27,6 +27,14 @@ typedef struct {
     double shift_multiplier, stiffness, violation;
 } restraints;
 
+/* A fit takes hundreds of sums and gradients, and one core needs half a minute for each at this
+ * size. */
+enum { MOST_MOVED_ATOMS = 100000 };
+
+/* Refuses more atoms than that, which need not be listed yet. `source` may be NULL. */
+debye_status restraints_check_count(double count, bool is_rough, const char *source,
+                                    debye_error *error);
+
 /* Refuses atoms that cannot each move by itself. `source` is for the message. */
 debye_status restraints_check(const structure *atoms, const char *source, debye_error *error);
 

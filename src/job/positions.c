@@ -104,6 +104,7 @@ debye_status positions_check(const fit_candidate *candidate, debye_error *error)
                         "%spositions are free for one structure, and there are %zu frames; choose "
                         "one with structure.frames",
                         where, candidate->parts[part].count);
+        TRY(restraints_check_count((double)frame->read.count, false, frame->source, error));
         TRY(restraints_check(&frame->read, frame->source, error));
         if (frame->read.count != first->count ||
             memcmp(frame->read.xyz, first->xyz, 3 * first->count * sizeof *first->xyz) != 0)

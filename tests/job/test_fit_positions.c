@@ -197,6 +197,35 @@ TEST(what_cannot_go_with_free_positions_is_refused) {
     }
 }
 
+/* The particles would not fit in the memory that is allowed, had they been cut first. */
+TEST(too_many_atoms_are_refused_before_they_are_listed) {
+    static const char *const refused[][2] = {
+        {"particle.shape=sphere particle.diameter=4000", "about 2.1e+09 atoms"},
+        {"particle.shape=icosahedron particle.counts=[400]", "about 2."},
+        /* The magic number of 31 shells, and a box of 47^3 cubes of one atom. */
+        {"particle.shape=icosahedron particle.counts=[32]", "for 104223 atoms"},
+        {"structure.file=cubic.xyz particle.shape=box particle.size=[141,141,141]",
+         "for 103823 atoms"},
+        {"structure.file=row.xyz", "for 100001 atoms"}};
+    write_file("cell.xyz", "1\nLattice=\"0 2 2 2 0 2 2 2 0\"\nAu 0 0 0\n");
+    write_file("cubic.xyz", "1\nLattice=\"3 0 0 0 3 0 0 0 3\"\nAu 0 0 0\n");
+    text_buffer row = {0};
+    text_add(&row, "100001\n\n");
+    for (int i = 0; i < 100001; i++)
+        text_add(&row, "Au %d %d %d\n", 3 * (i % 50), 3 * (i / 50 % 50), 3 * (i / 2500));
+    write_file("row.xyz", text_string(&row));
+    text_release(&row);
+    write_file("data", "0.1 5\n0.2 4\n0.3 3\n0.4 2\n");
+    for (size_t n = 0; n < COUNT_OF(refused); n++) {
+        fresh_job();
+        use_settings(
+            "structure.file=cell.xyz compute.memory=20M fit.data=data fit.free=[\"positions\"]");
+        use_settings(refused[n][0]);
+        assert_refused(debye_run(job, &failure), refused[n][1]);
+        assert_contains(failure.message, "the limit is 100000");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(free_atoms_reach_the_data_and_the_file_gives_the_fitted_curve),
@@ -206,6 +235,7 @@ int main(void) {
         CASE(a_box_keeps_its_images_apart_and_is_written_with_its_cell),
         CASE(a_cut_particle_is_listed_and_moved),
         CASE(two_data_sets_move_the_same_atoms),
-        CASE(what_cannot_go_with_free_positions_is_refused)};
+        CASE(what_cannot_go_with_free_positions_is_refused),
+        CASE(too_many_atoms_are_refused_before_they_are_listed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,7 @@ sum_record *checkpoint_add_record(checkpoint *self, sum_key key) {
     sum_record *record = calloc(1, sizeof *record);
     if (!record)
         return NULL;
-    *record = (sum_record){.next = self->records, .key = key};
+    *record = (sum_record){.next = self->records, .key = key, .share = checkpoint_sum_share(self)};
     return self->records = record;
 }
 
@@ -112,15 +112,32 @@ void checkpoint_pass_resume_point(checkpoint *self, resume_point reached) {
     self->last = reached;
 }
 
-double checkpoint_fraction(const checkpoint *self) {
-    uint64_t sums = 0;
-    double done = 0;
-    for (const sum_record *record = self->records; record; record = record->next, sums++) {
-        const double begun = record->units ? (double)record->done.units / (double)record->units : 0;
-        done += record->result.size ? 1 : begun;
+static double part_done(const sum_record *record) {
+    const double begun = record->units ? (double)record->done.units / (double)record->units : 0;
+    return record->result.size ? 1 : begun;
+}
+
+/* Of the work between the resume points. A fit may make more sums than were expected. */
+static double records_fraction(const checkpoint *self) {
+    double all = 0, done = 0;
+    for (const sum_record *record = self->records; record; record = record->next) {
+        all += record->share;
+        done += record->share * part_done(record);
     }
-    sums = sums > self->last.sums ? sums : self->last.sums;
-    return lesser(self->last.done + (sums ? self->last.share * done / (double)sums : 0), 1);
+    return done / greater(all, 1);
+}
+
+double checkpoint_fraction(const checkpoint *self) {
+    return lesser(self->last.done + self->last.share * records_fraction(self), 1);
+}
+
+uint64_t checkpoint_equal_sums(const checkpoint *self) {
+    double done = 0;
+    for (const sum_record *record = self->records; record; record = record->next)
+        done += part_done(record);
+    const double fraction = records_fraction(self);
+    return fraction > 0 ? (uint64_t)ceil(lesser((1 - 1e-9) * done / fraction, 0x1p53))
+                        : self->last.sums;
 }
 
 void checkpoint_try_saving(checkpoint *self) {

@@ -23,6 +23,7 @@ typedef struct sum_record {
     sum_key key;
     sum_plan plan;
     archive result; /* empty until the sum is finished */
+    double share;   /* of the work between two resume points */
 
     /* Until then: the current pass, from 1; or 0 when none has begun. */
     int pass;
@@ -82,6 +83,14 @@ void checkpoint_pass_resume_point(checkpoint *self, resume_point reached);
 
 /* The fraction of the whole run that it holds. */
 double checkpoint_fraction(const checkpoint *self);
+
+/* The share of one of the sums that are expected until the next resume point. */
+static inline double checkpoint_sum_share(const checkpoint *self) {
+    return 1 / greater((double)self->last.sums, 1);
+}
+
+/* The file has no shares. This is how many equal sums give no more than the true fraction. */
+uint64_t checkpoint_equal_sums(const checkpoint *self);
 
 sum_key sum_key_of(const sum_job *job, const sum_options *options);
 

@@ -56,7 +56,8 @@ static void pack_progress(archive *file, checkpoint *self) {
     last->frames = archive_whole(file, last->frames);
     last->done = archive_real(file, last->done);
     last->share = archive_real(file, last->share);
-    last->sums = archive_whole(file, last->sums);
+    const uint64_t sums = archive_whole(file, checkpoint_equal_sums(self));
+    last->sums = file->reading ? sums : last->sums;
     last->row_bytes = archive_whole(file, last->row_bytes);
     pack_archive(file, &self->state);
 }

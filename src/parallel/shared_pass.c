@@ -234,6 +234,8 @@ static debye_status lead_sum(rank_group *group, const sum_job *job, const sum_op
     sum_record *record = saved ? checkpoint_record(saved, key) : &unsaved;
     if (!record)
         return OUT_OF_MEMORY(error);
+    if (saved)
+        record->share = checkpoint_sum_share(saved) * (options->share > 0 ? options->share : 1);
     if (record->result.size)
         return record_recall(record, job, options, plan, result, error);
     if (saved && record->pass > 0)

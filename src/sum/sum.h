@@ -168,6 +168,7 @@ typedef struct {
     void *progress_context;
     struct sum_delegate *delegate; /* shares sums among ranks and saves them; may be NULL */
     sum_context *context;          /* may be NULL */
+    double share; /* of the work of the sum that this is a member of, for a checkpoint; 0 is 1 */
 } sum_options;
 
 /* An engine's own parameters: plain data, so that a plan can be stored. */

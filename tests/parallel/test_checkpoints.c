@@ -82,6 +82,27 @@ TEST(a_fit_of_a_crystal_goes_on_from_its_last_step) {
     assert_near(fitted("periodic.diameter"), found, 0.06 * sigma);
 }
 
+static bool stop_and_note(double fraction, void *reached) {
+    *(double *)reached = fraction;
+    return stop_once_under_way(fraction, NULL);
+}
+
+/* The short rods come first, so most of the sums are done long before most of the work is. */
+TEST(a_stop_among_lengths_tells_the_share_of_the_work_and_not_of_the_sums) {
+    use_settings("structure.file=" SOURCE_DIR "/examples/gold.cif q.max=8 compute.threads=1 "
+                 "particle={shape=\"cylinder\";diameter=70;lengths={mean=160;sd=40}} " SAVED);
+    double reached = 0;
+    debye_on_progress(job, stop_and_note, &reached);
+    assert_ends(debye_run(job, &failure), DEBYE_STOPPED, "stopped, with ");
+    const double told = strtod(strstr(failure.message, "with ") + 5, NULL) / 100;
+    assert_true(reached < 0.3);
+    assert_near(told, reached, 0.03);
+    assert_ends(debye_run(job, &failure), DEBYE_STOPPED, "stopped, with ");
+    assert_contains(notes(), "run.ckpt, with ");
+    const double resumed = strtod(strstr(notes(), "run.ckpt, with ") + 15, NULL) / 100;
+    assert_true(resumed < told + 1e-3 && resumed > told - 0.02);
+}
+
 /* The last word of the tally is raised, which shows at the last q. */
 TEST(a_resumed_run_uses_the_saved_work) {
     const cluster_case *direct = &cluster_cases[1];
@@ -359,6 +380,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_rows_are_the_same_after_stops_on_other_ranks_and_threads),
         CASE(a_fit_of_a_crystal_goes_on_from_its_last_step),
+        CASE(a_stop_among_lengths_tells_the_share_of_the_work_and_not_of_the_sums),
         CASE(a_resumed_run_uses_the_saved_work),
         CASE(another_jobs_checkpoint_is_refused_and_the_difference_named),
         CASE(the_weight_of_a_data_set_is_part_of_the_job),

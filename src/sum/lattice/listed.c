@@ -216,6 +216,7 @@ static debye_status run_member(listed_run *run, size_t index, double work, pool 
                               : options_for_a_size(job, run->options, listed_count(&listed));
     own.progress = own.progress ? pass_on_progress : NULL;
     own.progress_context = run;
+    own.share = (own.share > 0 ? own.share : 1) * run->share_in_hand;
     sum_plan plan = *run->plan;
     plan.tuning = (sum_tuning){0};
     TRY(sum_run(&listed, &own, &plan, part, error));

@@ -1,6 +1,7 @@
 /* Numbers are read to the nearest double. The C library's strtod is the reference. */
 #include <stdlib.h>
 
+#include "base/convert.h"
 #include "base/number.h"
 #include "support.h"
 
@@ -51,6 +52,29 @@ TEST(numbers_next_to_halfway_are_correctly_rounded) {
     }
 }
 
+static void assert_as_printf(double value) {
+    char wanted[32], found[LONGEST_PRINTED_NUMBER + 1];
+    (void)snprintf(wanted, sizeof wanted, "%.11e", value);
+    *convert_from_real(value, 'e', 11, found) = '\0';
+    assert_string_equal(found, wanted);
+}
+
+TEST(the_numbers_of_tables_are_printed_as_printf_does) {
+    uint64_t seed = 3;
+    for (int trial = 0; trial < 40000; trial++) {
+        const double power = pow(10, trial % 50 - 25),
+                     random = (double)(next_random(&seed) >> 11) * 0x1p-53;
+        const double digits = floor(1e11 + 9e11 * random);
+        assert_as_printf((2 * random - 1) * power);
+        /* Next to halfway, and next to a power of ten. */
+        assert_as_printf((digits + 0.5 + (trial % 31 - 15) * 1e-4) * power);
+        assert_as_printf((1e12 + (trial % 41 - 20) * (trial % 3 ? 0.05 : 1e-4)) * power);
+    }
+    static const double special[] = {0, -0.0, 1, 0.5, 1e-10, 1e32, 1e300, 5e-324, INFINITY, NAN};
+    for (size_t n = 0; n < COUNT_OF(special); n++)
+        assert_as_printf(special[n]);
+}
+
 TEST(fortran_exponents_are_read) {
     double found = 0;
     assert_true(number_parse(span_of("-1.25D+02"), &found) && found == -125);
@@ -92,6 +116,7 @@ int main(void) {
         CASE(edge_cases_are_correctly_rounded),
         CASE(random_digits_are_correctly_rounded),
         CASE(numbers_next_to_halfway_are_correctly_rounded),
+        CASE(the_numbers_of_tables_are_printed_as_printf_does),
         CASE(fortran_exponents_are_read),
         CASE(what_is_no_finite_number_is_refused),
         CASE(a_number_is_printed_with_the_digits_that_read_it_back),

@@ -81,6 +81,8 @@ def _are_labels(given: Any) -> bool:
         return given.dtype.kind != "f" or given.ndim < 2
     if isinstance(given, tuple) and len(given) == 2 and dimensions(given[1]) == 2:
         return False
+    if isinstance(given, str | list | tuple | None):
+        return True
     return not isinstance(given, Structure) and foreign_structure(given) is None
 
 

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -54,6 +56,13 @@ class Structure:
     labels_are_types: bool = False
 
 
+@lru_cache(1024)
+def _has_shape(found: tuple[int, ...], wanted: tuple[int, ...]) -> bool:
+    return len(found) == len(wanted) and all(
+        one in (-1, length) for one, length in zip(wanted, found, strict=True)
+    )
+
+
 def numbers(values: object, name: str, shape: tuple[int, ...] | None = None) -> Array:
     """As doubles in C order. In `shape`, -1 is any length."""
     try:
@@ -62,12 +71,12 @@ def numbers(values: object, name: str, shape: tuple[int, ...] | None = None) -> 
         raise InputError(f"{name} must be an array of numbers: {cause}") from None
     if given.dtype.kind not in "fiu":
         raise InputError(f"{name} must be real numbers, and is of type {given.dtype}")
-    if shape is not None and (
-        given.ndim != len(shape)
-        or any(wanted not in (-1, found) for wanted, found in zip(shape, given.shape, strict=True))
-    ):
+    if shape is not None and not _has_shape(given.shape, shape):
         wanted = str(shape).replace("-1", "n")
         raise InputError(f"{name} must have the shape {wanted}, and has {given.shape}")
+    # A batch comes here for each of its members, which are usually fit as they are.
+    if given is values and given.dtype == np.float64 and given.flags.carray:
+        return given
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked values; leave them out or fill them")
     return np.require(given, np.float64, ("C", "A"))
@@ -113,8 +122,15 @@ def _number_types(labels: Labels, count: int) -> tuple[tuple[bytes, ...], NDArra
             raise InputError(f"{labels!r} looks like a formula; give a list of each atom's label")
         return (labels.encode(),), np.zeros(count, np.intc)
     given = _check_count(labels, "the labels", count)
-    types = {label: index for index, label in enumerate(dict.fromkeys(given))}
-    return tuple(map(_encode, types)), np.fromiter(map(types.__getitem__, given), np.intc, count)
+    types = {label: index for index, label in enumerate(set(given))}
+    if len(types) == 1:
+        indices = np.zeros(count, np.intc)
+    elif len(types) <= 256:
+        # Through bytes this is three times as quick.
+        indices = np.frombuffer(bytes(itemgetter(*given)(types)), np.uint8).astype(np.intc)
+    else:
+        indices = np.array(itemgetter(*given)(types), np.intc)
+    return tuple(map(_encode, types)), indices
 
 
 def _texts(values: Texts | None, name: str, count: int) -> tuple[bytes, ...]:
@@ -122,6 +138,8 @@ def _texts(values: Texts | None, name: str, count: int) -> tuple[bytes, ...]:
 
 
 def _letters(values: Texts | None, name: str, count: int) -> bytes | None:
+    if values is None:
+        return None
     letters = [text or b" " for text in _texts(values, name, count)]
     if any(len(letter) > 1 for letter in letters):
         raise InputError(f"{name} must each be one letter, or empty")

@@ -13,13 +13,22 @@ static bool fits(size_t count, size_t size) {
     return size == 0 || count <= (PTRDIFF_MAX - sizeof(struct pool_block)) / size;
 }
 
-void *pool_take(pool *owner, size_t count, size_t size) {
-    struct pool_block *block = fits(count, size) ? calloc(1, sizeof *block + count * size) : NULL;
+static void *add_block(pool *owner, struct pool_block *block) {
     if (!block)
         return NULL;
     block->next = owner->blocks;
     owner->blocks = block;
     return block + 1;
+}
+
+void *pool_take(pool *owner, size_t count, size_t size) {
+    return fits(count, size) ? add_block(owner, calloc(1, sizeof(struct pool_block) + count * size))
+                             : NULL;
+}
+
+void *pool_take_unset(pool *owner, size_t count, size_t size) {
+    return fits(count, size) ? add_block(owner, malloc(sizeof(struct pool_block) + count * size))
+                             : NULL;
 }
 
 void *pool_resize(pool *owner, void *block, size_t count, size_t size) {

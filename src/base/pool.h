@@ -16,6 +16,9 @@ typedef struct pool {
 /* Zeroed room for `count` items, aligned as by malloc. NULL only when there is no such room. */
 void *pool_take(pool *owner, size_t count, size_t size);
 
+/* The same, but not zeroed: for an array in a hot path that is at once written in full. */
+void *pool_take_unset(pool *owner, size_t count, size_t size);
+
 /* Resizes a block of this pool (or takes one, given NULL). Added room is not zeroed. On failure
    returns NULL and leaves the block as it was. */
 void *pool_resize(pool *owner, void *block, size_t count, size_t size);
@@ -35,6 +38,7 @@ void pool_release(pool *owner);
 #endif
 
 #define POOL_ARRAY(owner, type, count) ((type *)pool_take((owner), (count), sizeof(type)))
+#define POOL_UNSET(owner, type, count) ((type *)pool_take_unset((owner), (count), sizeof(type)))
 
 /* Whether there is now room for array[count]. */
 #define POOL_GROW(owner, array, count, capacity)                                                   \

@@ -27,7 +27,8 @@ debye_status accumulator_widen(curve_accumulator *sum, const curve_request *requ
     double *value = pool_resize(&sum->memory, sum->value, size, sizeof *value);
     if (!value)
         return OUT_OF_MEMORY(error);
-    memset(value + sum->size, 0, (size - sum->size) * sizeof *value);
+    if (sum->value)
+        memset(value + sum->size, 0, (size - sum->size) * sizeof *value);
     *sum = (curve_accumulator){sum->memory, size, columns, value};
     return DEBYE_OK;
 }
@@ -149,7 +150,7 @@ debye_status accumulator_table(const curve_accumulator *sum, const model_view *v
                         .columns = 1,
                         .name = POOL_ARRAY(memory, const char *, 1 + computed),
                         .column = POOL_ARRAY(memory, const double *, 1 + computed),
-                        .room = POOL_ARRAY(memory, double, computed *rows)};
+                        .room = POOL_UNSET(memory, double, computed *rows)};
     if (!self.name || !self.column || !self.room)
         return OUT_OF_MEMORY(error);
     const char *const symbols[] = {"I", "S", "G", !view_is_periodic(view) ? "p" : "g"};

@@ -95,6 +95,9 @@ static debye_status run_frame(chunk *self, calc_frame *frame, bool on_callers_th
             frame->share * (seconds > 0 ? frame->plan[kind].plan.seconds / seconds : 1);
         TRY(run_pass(self, frame, kind, &progress, error));
         progress.done += progress.share;
+        /* The next frame can use this memory while it is in cache. The last may be validated. */
+        if (!self->plan->mixes && frame + 1 < self->frames + self->count)
+            pass_release(&frame->pass[kind]);
     }
     return DEBYE_OK;
 }

@@ -109,7 +109,7 @@ static debye_status show_intensity(pair_rows *self, debye_error *error) {
     const curve_accumulator *sum = &self->curves->sum;
     const node_span seen = context->grid->seen;
     const size_t columns = request_has_partials(request, CURVE_INTENSITY) ? sum->columns : 1;
-    double *values = POOL_ARRAY(&self->memory, double, columns *seen.count);
+    double *values = POOL_UNSET(&self->memory, double, columns *seen.count);
     if (!values)
         return OUT_OF_MEMORY(error);
     for (size_t column = 0; column < columns; column++)
@@ -176,8 +176,8 @@ static debye_status show_pdf(pair_rows *self, const sum_options *options, debye_
     const curve_context *context = self->context;
     const curve_accumulator *sum = &self->curves->sum;
     const pdf_axis along = context_pdf_axis(context);
-    double *excess = POOL_ARRAY(&self->memory, double, sum->columns * context->grid->rule.count);
-    double *pdf = POOL_ARRAY(&self->memory, double, sum->columns *along.count);
+    double *excess = POOL_UNSET(&self->memory, double, sum->columns * context->grid->rule.count);
+    double *pdf = POOL_UNSET(&self->memory, double, sum->columns *along.count);
     if (!excess || !pdf)
         return OUT_OF_MEMORY(error);
     write_excess(self, context->grid->integrated, excess);

@@ -30,13 +30,45 @@ debye_status pair_store_tabulate(pair_store *store, const pair_pass *pass,
                : DEBYE_OK;
 }
 
-debye_status pair_store_recall(const pair_store *store, const curve_context *context,
-                               pass_kind kind, bool exact, const sum_options *options,
-                               pair_pass *pass, debye_error *error) {
+static bool is_reading_of(const spectrum_reading *reading, const sum_job *job) {
+    return reading->q && reading->q_count == job->q_count &&
+           memcmp(reading->q, job->q, job->q_count * sizeof *job->q) == 0;
+}
+
+static debye_status read_spectrum(pair_store *store, const sum_options *options, pair_pass *pass,
+                                  debye_error *error) {
+    spectrum_reading *latest = store->recent;
+    const sum_job *job = &pass->job;
+    if (!is_reading_of(latest, job)) {
+        const spectrum_reading earlier = store->recent[1];
+        store->recent[1] = *latest;
+        *latest = earlier;
+    }
+    if (!is_reading_of(latest, job)) {
+        pool_release(&latest->memory);
+        *latest = (spectrum_reading){0};
+        TRY(sum_from_spectrum(store->spectrum, job, options, &pass->result, error));
+        if (!isfinite(pass->result.error_estimate))
+            return DEBYE_OK;
+        pool_adopt(&latest->memory, &pass->result.memory);
+        latest->q = POOL_UNSET(&latest->memory, double, job->q_count);
+        if (!latest->q)
+            return OUT_OF_MEMORY(error);
+        memcpy(latest->q, job->q, job->q_count * sizeof *job->q);
+        latest->q_count = job->q_count;
+        latest->pairs = pass->result.pairs;
+    }
+    pass->result.pairs = latest->pairs;
+    return DEBYE_OK;
+}
+
+debye_status pair_store_recall(pair_store *store, const curve_context *context, pass_kind kind,
+                               bool exact, const sum_options *options, pair_pass *pass,
+                               debye_error *error) {
     TRY(pass_outline(context, kind, false, pass, error));
     TRY(pass_weigh(context, pass, error));
     if (store->spectrum && !exact && !pass->job.widths)
-        return sum_from_spectrum(store->spectrum, &pass->job, options, &pass->result, error);
+        return read_spectrum(store, options, pass, error);
     if (store->distances && (exact || !store->pairs))
         return sum_from_distances(store->distances, &pass->job, options, &pass->result, error);
     pass->result.pairs = store->pairs;
@@ -46,6 +78,8 @@ debye_status pair_store_recall(const pair_store *store, const curve_context *con
 }
 
 void pair_store_release(pair_store *store) {
+    pool_release(&store->recent[0].memory);
+    pool_release(&store->recent[1].memory);
     pool_release(&store->mixture.memory);
     pool_release(&store->memory);
     *store = (pair_store){0};

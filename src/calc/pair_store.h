@@ -5,6 +5,13 @@
 
 #include "calc/passes.h"
 
+/* The sums that were read from a spectrum at some axis. */
+typedef struct {
+    pool memory;
+    size_t q_count;
+    double *q, *pairs;
+} spectrum_reading;
+
 /* A zeroed one is empty. */
 typedef struct {
     pool memory;
@@ -13,6 +20,8 @@ typedef struct {
     double *errors;        /* of each of those, if they are one frame's and the engine kept them */
     const sum_distances *distances; /* or NULL */
     const sum_spectrum *spectrum;   /* of those, for curves that need no estimate; or NULL */
+    /* The latest first. Of a fit's derivatives, only that by a length needs another axis. */
+    spectrum_reading recent[2];
     sum_mixture mixture;
 } pair_store;
 
@@ -26,9 +35,9 @@ debye_status pair_store_tabulate(pair_store *store, const pair_pass *pass,
 
 /* Makes a whole pass, for the model as it is now. With `exact`, its error estimate holds for that
    model or is infinite. Release the pass after a failure too. */
-debye_status pair_store_recall(const pair_store *store, const curve_context *context,
-                               pass_kind kind, bool exact, const sum_options *options,
-                               pair_pass *pass, debye_error *error);
+debye_status pair_store_recall(pair_store *store, const curve_context *context, pass_kind kind,
+                               bool exact, const sum_options *options, pair_pass *pass,
+                               debye_error *error);
 
 void pair_store_release(pair_store *store);
 

@@ -42,11 +42,12 @@ static debye_status outline_axis(const curve_context *context, pair_pass *pass,
         ends[0] = all[node] < all[ends[0]] ? node : ends[0];
         ends[1] = all[node] > all[ends[1]] ? node : ends[1];
     }
-    double *q = POOL_ARRAY(&pass->memory, double, job->q_count);
+    double *q = POOL_UNSET(&pass->memory, double, job->q_count);
     if (!q)
         return OUT_OF_MEMORY(error);
+    const double stretch = view_stretch(context->view);
     for (size_t k = 0; k < job->q_count; k++)
-        q[k] = all[node_of(context, pass, k)] * view_stretch(context->view);
+        q[k] = stretch * (job->keeps_distances ? all[ends[k]] : all[nodes.first + k]);
     job->q = q;
     return DEBYE_OK;
 }
@@ -151,8 +152,8 @@ debye_status pass_weigh(const curve_context *context, pair_pass *pass, debye_err
     const sample *made = context->sample;
     const q_grid *grid = context->grid;
     const size_t count = pass->job.q_count;
-    sum_complex *factor = POOL_ARRAY(&pass->memory, sum_complex, made->component_count * count);
-    double *damping = POOL_ARRAY(&pass->memory, double, made->component_count *count);
+    sum_complex *factor = POOL_UNSET(&pass->memory, sum_complex, made->component_count * count);
+    double *damping = POOL_UNSET(&pass->memory, double, made->component_count *count);
     double *self = POOL_ARRAY(&pass->memory, double, count);
     if (!factor || !damping || !self)
         return OUT_OF_MEMORY(error);
@@ -160,6 +161,7 @@ debye_status pass_weigh(const curve_context *context, pair_pass *pass, debye_err
     pass->job.self = self;
     pass->damping = damping;
     TRY(immerse(context, pass, error));
+    const bool has_widths = pass->job.widths;
     const double ends[] = {grid->q[pass->ends[0]], grid->q[pass->ends[1]]};
     const double *q = pass->job.keeps_distances ? ends : &grid->q[node_of(context, pass, 0)];
     for (size_t a = 0; a < made->component_count; a++, factor += count, damping += count) {
@@ -171,12 +173,17 @@ debye_status pass_weigh(const curve_context *context, pair_pass *pass, debye_err
             sum_gaussians(variance > 0 ? variance / 2 : 0, q, count, damping);
         /* An atom that is there half the time gives half, where a pair gives o o. */
         const double occupied = made->occupied[a];
-        for (size_t k = 0; k < count; k++) {
-            const size_t node = node_of(context, pass, k);
-            const double kept = pass->job.widths ? 1 : damping[k];
-            const sum_complex f = pass->factor[row + node];
-            factor[k] = (sum_complex){f.re * kept, f.im * kept};
-            self[k] += occupied * pass->square[row + node];
+        /* The nodes are all in a row, or else are the two ends, which are taken one by one. */
+        const size_t in_row = pass->job.keeps_distances ? 1 : count;
+        for (size_t first = 0; first < count; first += in_row) {
+            const size_t at = row + node_of(context, pass, first);
+            const sum_complex *f = &pass->factor[at];
+            const double *square = &pass->square[at];
+            for (size_t k = 0; k < in_row; k++) {
+                const double kept = has_widths ? 1 : damping[first + k];
+                factor[first + k] = (sum_complex){f[k].re * kept, f[k].im * kept};
+                self[first + k] += occupied * square[k];
+            }
         }
     }
     return DEBYE_OK;

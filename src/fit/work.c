@@ -20,7 +20,8 @@ static debye_status take_room(fit_work *work, debye_error *error) {
     const struct {
         double **array;
         size_t rows, columns;
-    } arrays[] = {{&work->data, 1, points},
+    } arrays[] = {{&work->inverse_error, 1, points},
+                  {&work->data, 1, points},
                   {&work->bare_data, 1, points},
                   {&work->residual, 1, points},
                   {&work->curves, terms, points},
@@ -59,11 +60,13 @@ debye_status work_open(fit_work *work, const fit_problem *problem, debye_error *
     }
     TRY(take_room(work, error));
     TRY(linear_open(work, error));
-    double *data = work->data;
+    double *data = work->data, *inverse = work->inverse_error;
     for (const fit_block *block = problem->blocks; block < problem->blocks + problem->block_count;
          block++)
-        for (size_t k = 0; k < block->count; k++)
-            *data++ = block->y[k] / block->error[k];
+        for (size_t k = 0; k < block->count; k++) {
+            *inverse = 1 / block->error[k];
+            *data++ = block->y[k] * *inverse++;
+        }
     memcpy(work->bare_data, work->data, work->points * sizeof *data);
     linear_make_bare(work, work->bare_data, NULL);
     work->data_square = work_dot(work, work->data, work->data);
@@ -95,9 +98,10 @@ static debye_status find_curves(fit_work *work, const double *at, double *curves
     debye_status status = problem->model(problem->context, work->values, work->rows, error);
     for (size_t t = 0; t < problem->term_count; t++) {
         const fit_block *block = &problem->blocks[problem->terms[t].block];
+        const double *inverse = &work->inverse_error[work->first[problem->terms[t].block]];
         double *row = work->rows[t];
         for (size_t k = 0; k < block->count; k++)
-            row[k] /= block->error[k];
+            row[k] *= inverse[k];
         const bool is_finite = isfinite(dot_product(row, row, block->count));
         for (size_t k = 0; status == DEBYE_OK && !is_finite && k < block->count; k++)
             if (!isfinite(row[k] * row[k]))

@@ -38,7 +38,7 @@ typedef struct {
        them. */
     size_t basis_count;
     double *basis, *powers; /* [basis_count][points] and [basis_count][basis_count] */
-    double *data, *bare_data;
+    double *inverse_error, *data, *bare_data;
     double data_square;
 
     double *min, *max, *typical; /* positions */

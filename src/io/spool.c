@@ -10,6 +10,8 @@
 
 #include "base/error.h"
 
+enum { BUFFER_BYTES = 1 << 17 };
+
 static const char *folder(void) {
     const char *chosen = getenv("TMPDIR");
     return chosen && *chosen ? chosen : "/tmp";
@@ -32,6 +34,10 @@ static bool create(spool *file) {
     file->stream = fdopen(descriptor, "w");
     if (!file->stream)
         (void)close(descriptor);
+    /* With the usual buffer, each small frame's curves would take two system calls. */
+    file->buffer = file->stream ? malloc(BUFFER_BYTES) : NULL;
+    if (file->buffer)
+        (void)setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_BYTES);
     return file->stream != NULL;
 }
 
@@ -54,5 +60,6 @@ debye_status spool_read(const spool *file, size_t offset, void *bytes, size_t si
 void spool_close(spool *file) {
     if (file->stream)
         (void)fclose(file->stream);
+    free(file->buffer);
     *file = (spool){0};
 }

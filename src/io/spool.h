@@ -6,6 +6,7 @@
 
 /* A zeroed spool is empty, and makes its file in TMPDIR when first written to. */
 typedef struct {
+    char *buffer;
     FILE *stream;
     char path[32]; /* by which it can be opened, after spool_finish */
 } spool;

@@ -53,14 +53,23 @@ debye_status pdf_rule_make_parted(double least, double most, double length, pool
 }
 
 /* F sin(q r) is r q^2 (S - 1) sinc(q r). */
-static inline double node_weight(const pdf_rule *rule, const pdf_axis *axis, size_t node) {
-    const double q = rule->q[node], x = axis->lorch ? M_PI * q / rule->most : 0;
-    return M_2_PI * rule->weight[node] * q * q * (axis->lorch ? sin(x) / x : 1) *
-           (node < rule->small_count ? axis->small_angle : 1);
+static void node_weights(const pdf_rule *rule, const pdf_axis *axis, size_t first, size_t count,
+                         double *weight) {
+    const double *q = &rule->q[first];
+    for (size_t n = 0; n < count; n++)
+        weight[n] = M_2_PI * rule->weight[first + n] * q[n] * q[n];
+    for (size_t n = 0; axis->lorch && n < count; n++) {
+        const double x = M_PI * q[n] / rule->most;
+        weight[n] *= sin(x) / x;
+    }
+    for (size_t n = 0; n < count && first + n < rule->small_count; n++)
+        weight[n] *= axis->small_angle;
 }
 
 double pdf_node_weight(const pdf_rule *rule, const pdf_axis *axis, size_t node) {
-    return node_weight(rule, axis, node);
+    double weight = 0;
+    node_weights(rule, axis, node, 1, &weight);
+    return weight;
 }
 
 double pdf_envelope(const pdf_axis *axis, double r) {
@@ -69,15 +78,18 @@ double pdf_envelope(const pdf_axis *axis, double r) {
 
 debye_status pdf_transform(const pdf_rule *rule, size_t rows, double *excess, const pdf_axis *axis,
                            const sum_options *options, double *pdf, debye_error *error) {
-    for (size_t n = 0; n < rule->count; n++) {
-        const double weight = node_weight(rule, axis, n);
+    enum { AT_A_TIME = 512 };
+    for (size_t first = 0; first < rule->count; first += AT_A_TIME) {
+        const size_t count = rule->count - first < AT_A_TIME ? rule->count - first : AT_A_TIME;
+        double weight[AT_A_TIME];
+        node_weights(rule, axis, first, count, weight);
         for (size_t row = 0; row < rows; row++)
-            excess[row * rule->count + n] *= weight;
+            for (size_t n = 0; n < count; n++)
+                excess[row * rule->count + first + n] *= weight[n];
     }
     const sum_series series = {rule->count, rows, rule->q, excess};
     TRY(rule->plan ? sum_planned_series(rule->plan, excess, rows, options, pdf, error)
                    : sum_series_at(&series, axis->r, axis->count, options, pdf, error));
-    enum { AT_A_TIME = 512 };
     for (size_t first = 0; first < axis->count; first += AT_A_TIME) {
         const size_t count = axis->count - first < AT_A_TIME ? axis->count - first : AT_A_TIME;
         const double *r = &axis->r[first];

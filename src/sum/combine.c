@@ -71,9 +71,12 @@ static void errors_of(int a, int b, double *bound, double *deviation, const void
     const task *work = self->work;
     const size_t first = sum_pair_index((size_t)a, (size_t)b) * work->q_count;
     const double scale = fabs(task_scale(work, a, b));
+    const double *bounds = &self->sums->bound[first], *variances = &self->sums->variance[first];
+    /* The compiler makes a loop with vectors for the axis that is as given. */
+    const size_t *place = work->is_axis_as_given ? NULL : work->place;
     for (size_t k = 0; k < work->q_count; k++) {
-        bound[work->place[k]] = scale * self->sums->bound[first + k];
-        deviation[work->place[k]] = scale * sqrt(self->sums->variance[first + k]);
+        bound[place ? place[k] : k] = scale * bounds[k];
+        deviation[place ? place[k] : k] = scale * sqrt(variances[k]);
     }
 }
 

@@ -15,10 +15,11 @@ EVERYWHERE wide wide_from(double value) {
 }
 
 EVERYWHERE double wide_value(wide value) {
-    const wide size = value < 0 ? -value : value;
+    /* The signs of sums are as good as random, so a branch on them would be slow. */
+    const wide sign = value >> 127, size = (value ^ sign) - sign;
     const double sum =
         (double)(uint64_t)(size >> 62) + (double)(int64_t)(size & (((wide)1 << 62) - 1)) * 0x1p-62;
-    return value < 0 ? -sum : sum;
+    return (double)((int)sign | 1) * sum;
 }
 
 /* All that an engine has added up so far: its whole state between two work units. */

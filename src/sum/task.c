@@ -90,17 +90,34 @@ static void normalise(point_set *set) {
     }
 }
 
-static double measure_diameter(const task *work, int threads, bool shared) {
+static size_t slice_start(const sum_points *points, size_t slice, size_t slices) {
+    return points->count * slice / slices;
+}
+
+/* The largest square of a distance from the middle of the box. */
+static double farthest_in_slice(const task *work, size_t slice, size_t slices) {
     const double *xyz = work->points->xyz;
     double middle[3];
     for (int k = 0; k < 3; k++)
         middle[k] = work->bounds.low[k] / 2 + work->bounds.high[k] / 2;
     double square = 0;
-#pragma omp parallel for reduction(max : square) num_threads(threads) if (shared)
-    for (size_t i = 0; i < work->points->count; i++)
+    const size_t end = slice_start(work->points, slice + 1, slices);
+    for (size_t i = slice_start(work->points, slice, slices); i < end; i++)
         square =
             greater(square, pow(xyz[3 * i] - middle[0], 2) + pow(xyz[3 * i + 1] - middle[1], 2) +
                                 pow(xyz[3 * i + 2] - middle[2], 2));
+    return square;
+}
+
+static double measure_diameter(const task *work, int threads, size_t slices) {
+    double square = 0;
+    if (slices == 1) {
+        square = farthest_in_slice(work, 0, 1);
+    } else {
+#pragma omp parallel for reduction(max : square) num_threads(threads)
+        for (size_t s = 0; s < slices; s++)
+            square = greater(square, farthest_in_slice(work, s, slices));
+    }
     /* Points of no weight are outside the box, and must not count. */
     return lesser(2 * sqrt(square), box_diagonal(&work->bounds));
 }
@@ -113,10 +130,15 @@ static debye_status survey(int threads, pool *memory, task *work, debye_error *e
     point_set *sets = POOL_ARRAY(memory, point_set, slices * stride);
     if (!sets)
         return OUT_OF_MEMORY(error);
-#pragma omp parallel for num_threads(threads) if (slices > 1)
-    for (size_t s = 0; s < slices; s++)
-        survey_slice(points, points->count * s / slices, points->count * (s + 1) / slices,
-                     &sets[s * stride]);
+    /* Even a parallel region of one thread makes a system call, which a small cluster notices. */
+    if (slices == 1) {
+        survey_slice(points, 0, points->count, sets);
+    } else {
+#pragma omp parallel for num_threads(threads)
+        for (size_t s = 0; s < slices; s++)
+            survey_slice(points, slice_start(points, s, slices), slice_start(points, s + 1, slices),
+                         &sets[s * stride]);
+    }
 
     work->bounds = box_empty();
     for (int a = 0; a < work->set_count; a++) {
@@ -128,7 +150,7 @@ static debye_status survey(int threads, pool *memory, task *work, debye_error *e
         work->entries += sets[a].count;
     }
     work->sets = sets;
-    work->diameter = work->entries > 0 ? measure_diameter(work, threads, slices > 1) : 0;
+    work->diameter = work->entries > 0 ? measure_diameter(work, threads, slices) : 0;
     if (work->lattice)
         lattice_survey(work, sets);
     return DEBYE_OK;
@@ -176,8 +198,8 @@ static debye_status sort_axis(double *q, size_t *place, size_t count, debye_erro
 
 debye_status task_take_axis(const double *given, size_t given_count, bool keeps_flat, pool *memory,
                             task *work, debye_error *error) {
-    double *q = POOL_ARRAY(memory, double, given_count);
-    size_t *place = POOL_ARRAY(memory, size_t, given_count);
+    double *q = POOL_UNSET(memory, double, given_count);
+    size_t *place = POOL_UNSET(memory, size_t, given_count);
     if (!q || !place)
         return OUT_OF_MEMORY(error);
     size_t count = 0;
@@ -200,6 +222,7 @@ debye_status task_take_axis(const double *given, size_t given_count, bool keeps_
     work->q_count = count;
     work->q = q;
     work->place = place;
+    work->is_axis_as_given = sorted && count == given_count;
     work->q_max = count ? q[count - 1] : 0;
     return DEBYE_OK;
 }

@@ -55,8 +55,9 @@ typedef struct {
     sum_shells shells; /* with a count, there is no axis */
 
     size_t q_count;
-    const double *q;     /* ascending and above 0 */
-    const size_t *place; /* where each stands in the job's axis */
+    const double *q;       /* ascending and above 0 */
+    const size_t *place;   /* where each stands in the job's axis */
+    bool is_axis_as_given; /* none was left out or moved, so place[k] is k */
     double q_max;
     double q_step; /* 0 unless the axis is even */
 

@@ -63,7 +63,8 @@ double KERNEL(spread_moments)(const compact_rule *rule, const double *moments, s
     memcpy(weight_of, rule->weight, sizeof weight_of);
     memcpy(&nodes, rule->node, sizeof nodes);
     for (size_t cell = 0; cell < cells; cell++) {
-        doubles sum[GRID_WIDTH / DOUBLES] = {{0}};
+        /* Two sums, so that fewer additions wait for the one before. */
+        doubles sum[2][GRID_WIDTH / DOUBLES] = {{{0}}};
         const grid_stencil *stencil = rule->stencils;
         for (size_t bin = 0; bin < rule->bins; bin++, moments += COMPACT_MOMENTS) {
             const four size = (moments[0] * weight_of[0] + moments[1] * weight_of[1] +
@@ -74,13 +75,14 @@ double KERNEL(spread_moments)(const compact_rule *rule, const double *moments, s
                 sizes[k] += fabs(size[k]);
                 UNROLL
                 for (size_t v = 0; v < GRID_WIDTH / DOUBLES; v++)
-                    sum[v] += size[k] * load_doubles(&stencil->weight[v * DOUBLES]);
+                    sum[k % 2][v] += size[k] * load_doubles(&stencil->weight[v * DOUBLES]);
             }
         }
         double *touched = &grid[cell] + rule->stencils->first;
         UNROLL
         for (size_t v = 0; v < GRID_WIDTH / DOUBLES; v++)
-            store_doubles(&touched[v * DOUBLES], load_doubles(&touched[v * DOUBLES]) + sum[v]);
+            store_doubles(&touched[v * DOUBLES],
+                          load_doubles(&touched[v * DOUBLES]) + (sum[0][v] + sum[1][v]));
     }
     return sizes[0] + sizes[1] + sizes[2] + sizes[3];
 }

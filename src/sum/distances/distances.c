@@ -176,9 +176,12 @@ static debye_status evaluate(evaluation *self, const hardware *machine, pool *sc
     const double longest = (double)binned->spans[binned->span_count - 1].end * binned->width;
     task axis = {.pair_count = binned->pair_count, .diameter = longest};
     TRY(task_take_axis(job->q, job->q_count, true, scratch, &axis, error));
-    double *value = POOL_ARRAY(scratch, double, binned->pair_count * job->q_count);
+    /* A table is read straight into the result, unless the axis had to be sorted. */
+    const bool is_in_place = self->table && axis.is_axis_as_given;
+    double *value = is_in_place ? result->pairs
+                                : POOL_ARRAY(scratch, double, binned->pair_count * job->q_count);
     self->even = POOL_ARRAY(scratch, double, job->q_count);
-    self->above = POOL_ARRAY(scratch, int, job->q_count);
+    self->above = POOL_UNSET(scratch, int, job->q_count);
     if (!value || !self->even || !self->above)
         return OUT_OF_MEMORY(error);
 
@@ -192,7 +195,7 @@ static debye_status evaluate(evaluation *self, const hardware *machine, pool *sc
         transform_from_table(machine, binned, self->table, &axis, value);
     else
         TRY(transform(machine, binned, &shape, &axis, value, self->sizes, error));
-    for (size_t pair = 0; pair < binned->pair_count; pair++)
+    for (size_t pair = 0; !is_in_place && pair < binned->pair_count; pair++)
         for (size_t k = 0; k < job->q_count; k++)
             result->pairs[pair * job->q_count + axis.place[k]] = value[pair * job->q_count + k];
     if (distances->cutoff > 0)

@@ -228,7 +228,14 @@ void sine_table_read(const hardware *machine, const sine_table *table, const tas
     const size_t first = gridding_small_points(axis, terms->r[terms->count - 1]);
     gridding_sum_small(machine, terms, axis, first, value);
     sine_table_interpolate(machine, table, &axis->q[first], count - first, count, &value[first]);
-    for (size_t row = 0; row < terms->rows; row++)
-        for (size_t k = first; k < count; k++)
-            value[row * count + k] /= axis->q[k];
+    enum { AT_A_TIME = 256 };
+    for (size_t start = first; start < count; start += AT_A_TIME) {
+        const size_t some = fewer(AT_A_TIME, count - start);
+        double inverse[AT_A_TIME];
+        for (size_t k = 0; k < some; k++)
+            inverse[k] = 1 / axis->q[start + k];
+        for (size_t row = 0; row < terms->rows; row++)
+            for (size_t k = 0; k < some; k++)
+                value[row * count + start + k] *= inverse[k];
+    }
 }

@@ -6,7 +6,7 @@ struct sum_series_plan {
     size_t count;
     const double *x;
     double *inverse; /* 1 / x, or 0 for a term that is constant */
-    bool has_constant, is_sorted;
+    bool has_constant;
     task axis;
     const gridded_plan *gridded; /* or NULL */
 };
@@ -20,7 +20,7 @@ debye_status sum_plan_series(const double *x, size_t count, const double *y, siz
     double *inverse = POOL_ARRAY(memory, double, count);
     if (!self || !inverse)
         return OUT_OF_MEMORY(error);
-    *self = (sum_series_plan){count, x, inverse, .is_sorted = true, .axis.pair_count = 1};
+    *self = (sum_series_plan){count, x, inverse, .axis.pair_count = 1};
     *plan = self;
     task *axis = &self->axis;
     for (size_t n = 0; n < count; n++) {
@@ -30,8 +30,6 @@ debye_status sum_plan_series(const double *x, size_t count, const double *y, siz
     }
     axis->diameter = axis->diameter > 0 ? axis->diameter : 1;
     TRY(task_take_axis(y, y_count, true, memory, axis, error));
-    for (size_t k = 0; k < y_count; k++)
-        self->is_sorted &= axis->place[k] == k;
     return gridding_pays(&machine, axis, count, axis->diameter)
                ? gridded_plan_make(&machine, x, count, axis, memory, &self->gridded, error)
                : DEBYE_OK;
@@ -41,8 +39,8 @@ static debye_status sum_rows(const sum_series_plan *plan, const double *given, s
                              const hardware *machine, pool *scratch, double *sums,
                              debye_error *error) {
     const size_t count = plan->count, points = plan->axis.q_count;
-    double *amplitude = POOL_ARRAY(scratch, double, rows *count);
-    double *value = plan->is_sorted ? sums : POOL_ARRAY(scratch, double, rows *points);
+    double *amplitude = POOL_UNSET(scratch, double, rows *count);
+    double *value = plan->axis.is_axis_as_given ? sums : POOL_ARRAY(scratch, double, rows *points);
     if (!amplitude || !value)
         return OUT_OF_MEMORY(error);
     for (size_t row = 0; row < rows; row++)
@@ -56,7 +54,8 @@ static debye_status sum_rows(const sum_series_plan *plan, const double *given, s
         sum_sines(machine, &axis, plan->x, amplitude, count,
                   memset(value, 0, rows * points * sizeof *value));
     }
-    for (size_t row = 0; (plan->has_constant || !plan->is_sorted) && row < rows; row++) {
+    for (size_t row = 0; (plan->has_constant || !plan->axis.is_axis_as_given) && row < rows;
+         row++) {
         double constant = 0;
         for (size_t n = 0; n < count; n++)
             constant += plan->x[n] == 0 ? given[row * count + n] : 0;

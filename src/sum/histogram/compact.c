@@ -160,7 +160,8 @@ static debye_status spread_pairs(session *pass, const layout *grid, sine_terms *
             sizes[AMPLITUDE_SIZES] =
                 kernels->spread_moments(&rule, moments, cells, &amplitude[GRID_WIDTH / 2]);
             sizes[TERM_SIZES] = term_sizes(work, a, b, grid, moments, cells);
-            memset(moments, 0, COMPACT_MOMENTS * grid->bins * cells * sizeof *moments);
+            if (b + 1 < work->set_count)
+                memset(moments, 0, COMPACT_MOMENTS * grid->bins * cells * sizeof *moments);
             terms->count = cells + GRID_WIDTH > terms->count ? cells + GRID_WIDTH : terms->count;
         }
     }
@@ -175,7 +176,7 @@ static debye_status run(session *pass, uint64_t *next, uint64_t end, double seco
     const task *work = pass->work;
     const size_t count = work->q_count, sums = work->pair_count * count;
     const layout grid = lay_out(work);
-    double *value = POOL_ARRAY(&pass->memory, double, pass->total.count + count);
+    double *value = POOL_UNSET(&pass->memory, double, pass->total.count + count);
     if (!value)
         return OUT_OF_MEMORY(error);
     double *gains = value + pass->total.count;
@@ -214,10 +215,12 @@ static debye_status finish(session *pass, const engine_sums *sums, debye_error *
                                    wide_value(sizes[TERM_SIZES]) / pow(work->q_max, 3);
             const double of_fft = 20 * GRIDDING_ERROR * wide_value(sizes[AMPLITUDE_SIZES]) / width;
             const double variance = rounding_variance(work, a, b);
+            double *bounds = &sums->bound[first], *variances = &sums->variance[first];
+#pragma omp simd
             for (size_t k = 0; k < count; k++) {
                 const double q = work->q[k];
-                sums->bound[first + k] = of_rule * q * q * q + of_fft / greater(q, least_q);
-                sums->variance[first + k] = variance;
+                bounds[k] = of_rule * q * q * q + of_fft / greater(q, least_q);
+                variances[k] = variance;
             }
         }
     }

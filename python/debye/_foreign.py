@@ -68,7 +68,7 @@ def _with_shared_sites(structure: Structure, atoms: Any) -> Structure:
     kinds = atoms.arrays.get("spacegroup_kinds", atoms.arrays.get("tags"))
     if kinds is None or any(str(kind) not in sites for kind in kinds):
         raise InputError(
-            "atoms.info has occupancies, and the atoms have no 'spacegroup_kinds' that fit them; "
+            "atoms.info has occupancies, and the atoms have no 'spacegroup_kinds' that match them; "
             "pass the path of the CIF itself, or set atoms.arrays['occupancy']"
         )
     return _on_sites(
@@ -263,7 +263,7 @@ def foreign_structure(given: Any) -> Structure | None:
 def _from_trajectory(group: Any, frames: Any) -> Structure | list[Structure]:
     reader = group.universe.trajectory
     if getattr(frames, "trajectory", frames) is not reader:
-        raise InputError("the frames are of another Universe than the atoms")
+        raise InputError("the frames and the atoms belong to different Universes")
     before = reader.ts.frame
     try:
         if is_a(group, "MDAnalysis", "UpdatingAtomGroup"):

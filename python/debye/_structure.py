@@ -32,10 +32,10 @@ class Structure:
     names, residues, residue_numbers, chains: one for each atom, as in a PDB file. With them
         hydrogens can be added, and atoms with no labels get their elements.
     masses: in daltons; 2.014 is deuterium.
-    sites: atoms that follow each other with one number above 0 are alternatives on one site.
+    sites: consecutive atoms with the same number above 0 are alternatives on one site.
     from_pdb: occupancy 0 marks a placed atom, and B needs thermal={"from_file": True}.
     conformers, insertions: a PDB file's altLoc and insertion code: one letter, or "" for none.
-    labels_are_types: a label of digits is a type, as in LAMMPS, and no atomic number.
+    labels_are_types: a label of digits is a type, as in LAMMPS, not an atomic number.
     """
 
     labels: Labels | None

@@ -178,10 +178,10 @@ static debye_status cut_all(const model_view *view, particle_set *set, double al
     if (count > MOST_PARTICLE_ATOMS)
         return refuse_count(crystal, largest, count, error);
     if (particle_net_count(crystal, last) == 0)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "a particle of diameter %.4g A about this particle.centre is empty: it has no "
-                    "atoms in it",
-                    largest);
+        return FAIL(
+            error, DEBYE_BAD_INPUT,
+            "a particle of diameter %.4g A at this particle.centre is empty: it has no atoms in it",
+            largest);
     for (size_t atom = 0; atom < crystal->cell.count; atom++)
         set->copies[atom] = sum_copies(lattice, atom);
     return DEBYE_OK;
@@ -201,8 +201,7 @@ debye_status particles_cut(const model_view *view, const structure *frame,
     if (status != DEBYE_BAD_INPUT)
         return status == DEBYE_OK ? status : FAIL(error, status, "%s", cause.message);
     return FAIL(error, status, "%s%s; change %s%s%s", recipe->size_where, cause.message,
-                recipe->size_name,
-                made->sizes.sd > 0 ? " or the sd that takes the distribution so far" : "",
+                recipe->size_name, made->sizes.sd > 0 ? " or the sd of the distribution" : "",
                 recipe->motif.counts[0] > 0 ? "" : ", which is in angstrom");
 }
 
@@ -214,19 +213,19 @@ void particles_describe(const particle_set *set, text_buffer *out) {
     for (size_t atom = 0; atom < crystal->cell.count; atom++)
         mean += shell_sign(&crystal->shell, atom) * set->copies[atom];
     if (particles_are_several(set))
-        text_add(out, "sizes of %.0f to %.0f atoms, %.6g in the mean",
+        text_add(out, "sizes of %.0f to %.0f atoms, %.6g on average",
                  filled * particle_net_count(
                               crystal, (lattice->part_count ? lattice->parts : lattice)->sizes),
                  filled * particle_net_count(crystal, &lattice->sizes[lattice->size_count - 1]),
                  mean);
     else if (filled < 1)
-        text_add(out, "%.6g atoms in the mean over stackings", mean);
+        text_add(out, "%.6g atoms on average over the stackings", mean);
     else
         text_add(out, "%.0f atom%s", mean, mean == 1 ? "" : "s");
     if (crystal->builder && crystal->builder->describe)
         crystal->builder->describe(crystal, set->sizes.mean, out);
     if (crystal->shape.round_count == 0)
-        text_add(out, ", within %zu planes", crystal->shape.face_count);
+        text_add(out, ", bounded by %zu planes", crystal->shape.face_count);
     if (crystal->stack.kind == STACK_OF_CRYSTAL)
         text_add(out, ", from a primitive cell of %zu", particle_without_shell(crystal).cell.count);
     else

@@ -103,7 +103,7 @@ debye_status restraints_check_count(double count, bool is_rough, const char *sou
     if (count <= (is_rough ? 10 : 1) * MOST_MOVED_ATOMS)
         return DEBYE_OK;
     return FAIL(error, DEBYE_BAD_INPUT,
-                "%s%spositions are free for %s%.*g atoms, and the limit is %d; take a smaller "
+                "%s%spositions are free for %s%.*g atoms, and the limit is %d; use a smaller "
                 "structure, or remove \"positions\" from fit.free",
                 source ? source : "", source ? ": " : "", is_rough ? "about " : "",
                 is_rough ? 2 : 15, count, MOST_MOVED_ATOMS);
@@ -118,8 +118,8 @@ debye_status restraints_check(const structure *atoms, const char *source, debye_
     if (count == 0)
         return status;
     return FAIL(error, DEBYE_BAD_INPUT,
-                "%s: positions are free, and some atoms are alternatives on one site, which would "
-                "drift apart; keep one of each",
+                "%s: positions cannot be free when atoms share a site, because they would drift "
+                "apart; keep one atom on each site",
                 source);
 }
 

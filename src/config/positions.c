@@ -23,15 +23,16 @@ static debye_status check_settings(const configuration *config, debye_error *err
     static const struct {
         const char *name, *why;
     } conflicts[] = {
-        {"solvent", "its layer does not follow the atoms smoothly"},
+        {"solvent", "the hydration layer is not a smooth function of the positions"},
         {"particle.sizes", one_structure},
         {"particle.lengths", one_structure},
         {"particle.atoms", "it screens many structures"},
-        {"particle.shell", "its atoms are not listed, so write output.particle and fit that file"},
+        {"particle.shell",
+         "such a particle has no list of atoms; write one with output.particle, and fit that file"},
         {"faults", one_structure},
-        {"checkpoint", "their fit cannot be resumed"},
-        {"output.refined", "a run file cannot hold the atoms, which output.particle writes"},
-        {"output.cif", "the moved atoms have no symmetry, and output.particle writes them"}};
+        {"checkpoint", "a fit of positions cannot be resumed"},
+        {"output.refined", "a run file cannot hold atoms; use output.particle"},
+        {"output.cif", "the moved atoms have no symmetry; use output.particle"}};
     const setting_value *of = config->given->of;
     for (setting_id id = 0; id < SETTING_COUNT; id++) {
         if (!setting_was_given(&of[id]) ||
@@ -40,12 +41,13 @@ static debye_status check_settings(const configuration *config, debye_error *err
         for (size_t n = 0; n < sizeof conflicts / sizeof *conflicts; n++)
             if (strcmp(setting_name(id), conflicts[n].name) == 0 ||
                 setting_is_in(id, conflicts[n].name))
-                return FAIL(error, DEBYE_BAD_INPUT, "%s%s cannot go with free positions: %s",
-                            of[id].where, setting_name(id), conflicts[n].why);
+                return FAIL(error, DEBYE_BAD_INPUT,
+                            "%s%s cannot be combined with free positions: %s", of[id].where,
+                            setting_name(id), conflicts[n].why);
     }
     if (config->model.keeps_frames_apart)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%spositions cannot be free in a screening; fit the best by itself",
+                    "%spositions cannot be free in a screening; fit the best structure by itself",
                     of[FIT_FREE].where);
     return DEBYE_OK;
 }
@@ -58,9 +60,10 @@ static debye_status check_parameters(const configuration *config, debye_error *e
         const parameter *row = &table->rows[table->free[j]];
         const bool is_expansion = row->id == PARAM_CELL && own->crystal.cubic_edge > 0;
         if (parameter_rules[row->id].effect & ~KEEPS_ATOMS && !is_expansion)
-            return FAIL(error, DEBYE_BAD_INPUT,
-                        "%s%s and positions cannot both be free; fit it first, and then hold it",
-                        where, row->name);
+            return FAIL(
+                error, DEBYE_BAD_INPUT,
+                "%s%s and positions cannot both be free; fit it first, and then keep it fixed",
+                where, row->name);
     }
     if (own->crystal.has_own_sum)
         return FAIL(error, DEBYE_BAD_INPUT,

@@ -105,10 +105,10 @@ static debye_status find_curves(fit_work *work, const double *at, double *curves
         const bool is_finite = isfinite(dot_product(row, row, block->count));
         for (size_t k = 0; status == DEBYE_OK && !is_finite && k < block->count; k++)
             if (!isfinite(row[k] * row[k]))
-                status =
-                    FAIL(error, FIT_NO_CURVE,
-                         "the model has no value at the data's %g; leave that out with fit.range",
-                         block->x[k]);
+                status = FAIL(error, FIT_NO_CURVE,
+                              "the model has no value at the data's x = %g; exclude that point "
+                              "with fit.range",
+                              block->x[k]);
     }
     work->met_no_curve |= status == FIT_NO_CURVE;
     return status;

@@ -101,15 +101,15 @@ debye_status positions_check(const fit_candidate *candidate, debye_error *error)
         const calc_frame *frame = candidate->parts[part].frames[0];
         if (candidate->parts[part].count > 1)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%spositions are free for one structure, and there are %zu frames; choose "
-                        "one with structure.frames",
+                        "%spositions can be free for only one structure, but there are %zu frames; "
+                        "choose one with structure.frames",
                         where, candidate->parts[part].count);
         TRY(restraints_check_count((double)frame->read.count, false, frame->source, error));
         TRY(restraints_check(&frame->read, frame->source, error));
         if (frame->read.count != first->count ||
             memcmp(frame->read.xyz, first->xyz, 3 * first->count * sizeof *first->xyz) != 0)
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "%spositions are free, and the data sets do not see the same atoms", where);
+                        "%spositions can be free only if all data sets use the same atoms", where);
     }
     return DEBYE_OK;
 }

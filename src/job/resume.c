@@ -108,11 +108,12 @@ static void pack_calculator(archive *state, const run_state *run) {
 }
 
 debye_status resume_refuse_other_frames(const checkpoint *saved, debye_error *error) {
-    return FAIL(error, DEBYE_BAD_INPUT,
-                "%s: the frames as they are read now are not those of the checkpoint; give the job "
-                "the memory that it had and, if an older version made it, the settings that the "
-                "changelog lists for the old result; or remove it to start afresh",
-                saved->path);
+    return FAIL(
+        error, DEBYE_BAD_INPUT,
+        "%s: the frames that were read differ from those of the checkpoint; run with the same "
+        "memory as before and, if an older version wrote the checkpoint, with the settings that "
+        "the changelog lists for the old result; or remove the checkpoint to start again",
+        saved->path);
 }
 
 static resume_point point_before(const run_state *run, const frame_batch *batch) {
@@ -261,7 +262,7 @@ debye_status resume_recall_steps(refinement *fit, debye_error *error) {
         return DEBYE_OK;
     archive state = archive_reader(saved->state.bytes, saved->state.size);
     pack_steps(&state, fit);
-    tell(fit->whole.caller, DEBYE_NOTE, "fit: going on from step %zu", fit->steps);
+    tell(fit->whole.caller, DEBYE_NOTE, "fit: resuming from step %zu", fit->steps);
     fit_solution *solution = &fit->candidate->found.solution;
     solution->iterations = (int)fit->steps;
     for (size_t j = 0; j < fit->problem.count; j++) {

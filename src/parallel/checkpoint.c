@@ -150,7 +150,7 @@ void checkpoint_try_saving(checkpoint *self) {
 
 void checkpoint_tell_trouble(checkpoint *self, const listener *caller) {
     if (*self->trouble.message)
-        tell(caller, DEBYE_WARNING, "%s; the run goes on, and will try again",
+        tell(caller, DEBYE_WARNING, "%s; the run continues, and will try again",
              self->trouble.message);
     *self->trouble.message = '\0';
 }

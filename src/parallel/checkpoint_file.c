@@ -183,7 +183,7 @@ static debye_status check_belongs(const checkpoint *self, const file_head *head,
                      span_is_empty(had) ? "did not have" : "had",
                      (int)fewer(span_length(shown), 200), shown.at);
     else if (head->input != self->input)
-        error_format(&why, "the checkpoint is from another job, whose input was not the same");
+        error_format(&why, "the checkpoint is from another job, whose input was different");
     else
         return DEBYE_OK;
     return refuse(self, why.message, error);
@@ -212,7 +212,7 @@ static debye_status read_work(checkpoint *self, archive *file, const listener *c
         self->result_bytes += record->result.size;
     }
     if (file->failed)
-        return FAIL(error, DEBYE_FAILED, "%s: there is no memory for what the checkpoint holds",
+        return FAIL(error, DEBYE_FAILED, "%s: there is not enough memory to load the checkpoint",
                     self->path);
     self->is_on_disk = true;
     self->has_found_records = self->records != NULL;
@@ -228,7 +228,7 @@ static debye_status read_all(checkpoint *self, const char *bytes, size_t size,
     file_head head;
     uint64_t digest = 0;
     if (memcmp(bytes, own.magic, fewer(size, sizeof own.magic)) != 0)
-        return refuse(self, "this is no checkpoint, or a damaged one", error);
+        return refuse(self, "this is not a checkpoint, or it is damaged", error);
     if (size < sizeof head + sizeof digest)
         return refuse(self, "the checkpoint is damaged: it is cut short", error);
     archive file = archive_reader(bytes, size - sizeof digest);

@@ -220,7 +220,7 @@ static debye_status resume_plan(const checkpoint *saved, const sum_record *recor
     if (record->plan.bytes > allowed && strcmp(record->plan.method, fourier_cpu_engine.name) == 0)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "%s: the checkpoint's plan needs about %.0fM of memory on each rank, and %.0fM "
-                    "is allowed; give it that, or remove the checkpoint to start again",
+                    "is allowed; raise compute.memory, or remove the checkpoint to start again",
                     saved->path, ceil(record->plan.bytes / 0x1p20), allowed / 0x1p20);
     (void)plan_adopt(plan, &record->plan, options);
     return DEBYE_OK;

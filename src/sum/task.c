@@ -249,8 +249,8 @@ static debye_status take_period(task *work, debye_error *error) {
         const double width = 1 / length_of(work->cell.reciprocal[k]);
         if (!(work->cutoff <= most_cells * width))
             return FAIL(error, DEBYE_BAD_INPUT,
-                        "distances up to %.3g A are wanted in a cell that is %.3g A wide, and they "
-                        "may reach across at most %.0f cells; check the cell, or ask for less",
+                        "the cutoff is %.3g A in a cell that is %.3g A wide, but it may span at "
+                        "most %.0f cells; check the cell, or lower periodic.cutoff or r.max",
                         work->cutoff, width, most_cells);
     }
     work->diameter = work->cutoff;

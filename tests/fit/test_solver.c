@@ -165,7 +165,7 @@ TEST(values_with_no_curve_are_stepped_back_from_and_never_taken_for_a_minimum) {
     assert_true(!found.converged && found.met_no_curve);
     assert_near(found.parameters[0].value, 0.14, 0.01);
     found.parameters[0].value = 0.2;
-    assert_refused(solve(), "the model has no value at the data's 1");
+    assert_refused(solve(), "the model has no value at the data's x = 1");
     assert_null(gsl_set_error_handler(NULL));
 }
 

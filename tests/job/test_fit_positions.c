@@ -174,13 +174,13 @@ TEST(what_cannot_go_with_free_positions_is_refused) {
     static const char *const refused[][2] = {
         {"fit.free=[\"scale\"] fit.restraint.shift=0.2", "no effect unless"},
         {"fit.restraint.closest=1.2", "fit.restraint.closest"},
-        {"solvent=true", "solvent cannot go with free positions"},
-        {"output.refined=again.cfg", "output.particle writes"},
+        {"solvent=true", "solvent cannot be combined with free positions"},
+        {"output.refined=again.cfg", "use output.particle"},
         {"checkpoint.file=state", "cannot be resumed"},
         {"output.frames=each", "screening"},
         {"structure.file=two.xyz", "2 frames"},
         {"structure.weights=1", "not with phases or weights"},
-        {"structure.file=shared.xyz", "alternatives"},
+        {"structure.file=shared.xyz", "atoms share a site"},
         {"particle.shape=sphere particle.sizes.mean=9 particle.sizes.sd=1", "many structures"},
         {"particle.shape=sphere particle.diameter=9 fit.free=[\"positions\",\"particle.diameter\"]",
          "cannot both be free"}};

@@ -77,7 +77,7 @@ TEST(a_fit_of_a_crystal_goes_on_from_its_last_step) {
     debye_on_progress(job, stop_once_under_way, NULL);
     assert_ends(debye_run(job, &failure), DEBYE_STOPPED, "saved in run.ckpt");
     assert_ok(try_fit(model, free));
-    assert_contains(notes(), "fit: going on from step ");
+    assert_contains(notes(), "fit: resuming from step ");
     assert_true(json_number(debye_report(job), "resumed") > 0);
     assert_near(fitted("periodic.diameter"), found, 0.06 * sigma);
 }
@@ -135,7 +135,7 @@ TEST(another_jobs_checkpoint_is_refused_and_the_difference_named) {
         {"compute.tolerance=1e-5", "which did not have compute.tolerance = 1e-05"},
         {"radiation=neutron", "which did not have radiation = \"neutron\""},
         {"output.intensity=i.dat output.pdf=g.dat", "which did not have output.pdf"},
-        {"structure.file=other.xyz", "whose input was not the same"}};
+        {"structure.file=other.xyz", "whose input was different"}};
     write_case(cluster_cases);
     write_gas("other.xyz", cluster_cases->atoms, 1, 2);
     stop_at(cluster_cases, 2, 0.3);
@@ -183,7 +183,7 @@ TEST(a_damaged_checkpoint_is_refused) {
         assert_left_alone(at ? "damaged" : "empty");
     }
     write_file("run.ckpt", "my notes\n");
-    assert_left_alone("this is no checkpoint");
+    assert_left_alone("this is not a checkpoint");
 
     uint64_t *words = (uint64_t *)good.bytes;
     words[1] = CHECKPOINT_FORMAT + 1;
@@ -330,8 +330,9 @@ TEST(a_finished_file_that_can_no_longer_be_read_is_not_passed_over) {
                                 50000, 2, 0};
     write_case(&files);
     write_gas("last.xyz", 2100, 3, 2);
-    static const char *const ways[][2] = {{"output.frames=each", "not those of the checkpoint"},
-                                          {"output.frames=mean", "gas.xyz"}};
+    static const char *const ways[][2] = {
+        {"output.frames=each", "differ from those of the checkpoint"},
+        {"output.frames=mean", "gas.xyz"}};
     for (size_t k = 0; k < COUNT_OF(ways); k++) {
         (void)unlink("run.ckpt");
         use_saved(&files);

@@ -46,7 +46,7 @@ TEST(facets_take_their_mates_from_the_point_group) {
         reported(gold, FACETS "({hkl=[1,1,1];distance=4.8;},{hkl=[1,0,0];distance=4.1;})", "atoms"),
         55, 0);
     (void)reported(zinc_blende, FACETS "({hkl=[1,1,1];distance=6;})", "atoms");
-    assert_contains(notes(), "within 4 planes");
+    assert_contains(notes(), "bounded by 4 planes");
 }
 
 TEST(a_cif_gives_its_symmetry_and_loses_its_centring) {

@@ -59,9 +59,8 @@ static debye_status make_columns(const sum_job *job, size_t size, pool *memory, 
     TRY(columns_of_list(job, size, memory, columns, &is_made, error));
     return is_made ? DEBYE_OK
                    : FAIL(error, DEBYE_BAD_INPUT,
-                          "method 'lattice' needs atoms that stand in the rows of one crystal or "
-                          "in the columns of a decahedron, and this particle's do not; set "
-                          "compute.method to \"auto\"");
+                          "method 'lattice' needs atoms on a single lattice, or a decahedron, and "
+                          "this particle is neither; set compute.method to \"auto\"");
 }
 
 /* The plan of the lattice engine. It has no method if that cannot take the job. */

@@ -284,7 +284,9 @@ debye_status ensemble_nearest_distance(const ensemble *self, double least, doubl
 
 debye_status ensemble_size_step(const ensemble *self, parameter_id id, double value, double ends[2],
                                 debye_error *error) {
-    TRY(population_step(&self->calc.view, &self->groups->family.crystal, id, value, ends, error));
+    particle_family *family = &self->groups->family;
+    TRY(population_step(&self->calc.view, &family->crystal, &family->steps, id, value, ends,
+                        error));
     if (!isfinite(ends[1]))
         ends[1] = 2 * value;
     if (ends[0] <= 0)

@@ -194,6 +194,7 @@ void family_release(particle_family *family) {
     pool_release(&family->mixture.memory);
     pool_release(&family->correction.memory);
     pool_release(&family->grid.memory);
+    pool_release(&family->steps.memory);
     pool_release(&family->memory);
     *family = (particle_family){0};
 }

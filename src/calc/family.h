@@ -32,6 +32,7 @@ typedef struct {
     double *missed_copies, corrected_diameter;
     kept_part *kept; /* by family_mix_parts */
     size_t kept_count, kept_capacity, round;
+    step_memory steps;
     double *mixed_at; /* the values of the last family_follow */
     double bytes;
     pool memory;

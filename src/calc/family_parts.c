@@ -9,12 +9,6 @@ enum { KEPT_FOR = 12 };
 /* Or sooner, when the distances take more than this share of the memory. */
 static const double kept_share = 0.25;
 
-static bool parts_are_same(const particle_part *a, const particle_part *b) {
-    return a->length == b->length && a->sizes.mean == b->sizes.mean && a->sizes.sd == b->sizes.sd &&
-           a->form.thickness == b->form.thickness && a->form.expansion == b->form.expansion &&
-           a->form.shift == b->form.shift && a->form.depth == b->form.depth;
-}
-
 static void drop_unused(particle_family *family, const sum_options *options) {
     const bool is_full = family->bytes > kept_share * family_memory_allowed(options);
     size_t count = 0;
@@ -94,7 +88,8 @@ static debye_status mix_all(particle_family *family, const population *all, cons
 debye_status family_mix_parts(particle_family *family, const model_view *view, bool cancels,
                               const sum_job *job, const sum_options *options, debye_error *error) {
     population all = {0};
-    debye_status status = population_make(view, &family->crystal, cancels, true, &all, error);
+    debye_status status =
+        population_make(view, &family->crystal, cancels, &family->steps, &all, error);
     if (status == DEBYE_OK)
         status = mix_all(family, &all, job, options, error);
     pool_release(&all.memory);

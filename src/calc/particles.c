@@ -158,7 +158,7 @@ static debye_status cut_all(const model_view *view, particle_set *set, double al
     const sum_lattice *lattice = &set->lattice;
     const double largest = sizes_largest(&set->sizes);
     population all = {0};
-    debye_status status = population_make(view, crystal, set->sizes.cancels, false, &all, error);
+    debye_status status = population_make(view, crystal, set->sizes.cancels, NULL, &all, error);
     if (status == DEBYE_OK)
         status = cut_parts(set, &all, allowed, error);
     pool_release(&all.memory);

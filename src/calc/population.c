@@ -21,7 +21,7 @@ static const double long_rod = 10, long_rod_gap = 0x1p-7;
 typedef struct {
     const model_view *view;
     const particle *crystal;
-    bool is_fitted;
+    step_memory *steps; /* NULL unless it is fitted */
     population *made;
 } dividing;
 
@@ -31,6 +31,19 @@ typedef struct {
     particle_part part;
     bool of_length;
 } part_probe;
+
+/* The steps of one probe, whose part has 0 for the number that varies. */
+struct probed_steps {
+    particle_part part;
+    bool of_length;
+    found_steps found;
+};
+
+bool parts_are_same(const particle_part *a, const particle_part *b) {
+    return a->length == b->length && a->sizes.mean == b->sizes.mean && a->sizes.sd == b->sizes.sd &&
+           a->form.thickness == b->form.thickness && a->form.expansion == b->form.expansion &&
+           a->form.shift == b->form.shift && a->form.depth == b->form.depth;
+}
 
 static bool is_free(const model_view *view, parameter_id id) {
     return parameters_is_free(&view->model->parameters, id);
@@ -100,7 +113,7 @@ static debye_status add_part(const dividing *self, particle_part part, double sh
 
 static bool is_fitted_in_steps(const dividing *self, parameter_id id) {
     const fit_parameter *search = &view_parameter(self->view, id)->search;
-    return self->is_fitted && is_free(self->view, id) && search->kind == FIT_DISCRETE &&
+    return self->steps && is_free(self->view, id) && search->kind == FIT_DISCRETE &&
            !search->slides;
 }
 
@@ -158,8 +171,23 @@ static debye_status open_probe(const particle *crystal, const particle_part *par
     return DEBYE_OK;
 }
 
-debye_status population_step(const model_view *view, const particle *crystal, parameter_id id,
-                             double value, double ends[2], debye_error *error) {
+/* Without memory for its steps, it finds them again each time. */
+static step_counter counter_of(const part_probe *trial, step_memory *steps) {
+    struct probed_steps own = {
+        trial->part, trial->of_length, {.memory = steps ? &steps->memory : NULL}};
+    *(own.of_length ? &own.part.length : &own.part.form.thickness) = 0;
+    for (size_t n = steps ? steps->count : 0; n-- > 0;)
+        if (steps->of[n].of_length == own.of_length &&
+            parts_are_same(&steps->of[n].part, &own.part))
+            return (step_counter){count_probe, trial, &steps->of[n].found};
+    if (!steps || !POOL_GROW(&steps->memory, steps->of, steps->count, steps->capacity))
+        return (step_counter){count_probe, trial, NULL};
+    steps->of[steps->count] = own;
+    return (step_counter){count_probe, trial, &steps->of[steps->count++].found};
+}
+
+debye_status population_step(const model_view *view, const particle *crystal, step_memory *steps,
+                             parameter_id id, double value, double ends[2], debye_error *error) {
     if (id == PARAM_DIAMETER || id == PARAM_SIZE_MEAN) {
         const particle stepped = stepped_particle(view, crystal);
         return particle_step(&stepped, value, ends, error);
@@ -169,7 +197,7 @@ debye_status population_step(const model_view *view, const particle *crystal, pa
     part_probe trial;
     double most = 0;
     TRY(open_probe(crystal, &part, id == PARAM_LENGTH_MEAN, &trial, &most, error));
-    return steps_find((step_counter){count_probe, &trial}, value, most, ends, error);
+    return steps_find(counter_of(&trial, steps), value, most, ends, error);
 }
 
 static debye_status weigh_lengths(const dividing *self, particle_part part, step_counter counter,
@@ -192,7 +220,7 @@ static debye_status by_steps(const dividing *self, particle_part part, bool of_l
     double *value = of_length ? &part.length : &part.form.thickness, most = 0;
     part_probe trial;
     TRY(open_probe(self->crystal, &part, of_length, &trial, &most, error));
-    const step_counter counter = {count_probe, &trial};
+    const step_counter counter = counter_of(&trial, self->steps);
     step_rule rule = {0};
     TRY(of_length && self->view->value[PARAM_LENGTH_SD] > 0
             ? weigh_lengths(self, part, counter, &rule, error)
@@ -216,10 +244,10 @@ static debye_status by_thickness(const dividing *self, particle_part part, debye
 }
 
 debye_status population_make(const model_view *view, const particle *crystal, bool cancels,
-                             bool is_fitted, population *made, debye_error *error) {
+                             step_memory *steps, population *made, debye_error *error) {
     static debye_status (*const divisions[])(const dividing *, particle_part, debye_error *) = {
         by_diameter, by_length, by_thickness};
-    const dividing self = {view, crystal, is_fitted, made};
+    const dividing self = {view, crystal, steps, made};
     particle_part whole = population_typical(view);
     whole.sizes.cancels = cancels;
     TRY(add_part(&self, whole, 1, error));

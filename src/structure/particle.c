@@ -110,6 +110,11 @@ double particle_cut_bytes(const particle *self, double diameter) {
            listed * sizeof(double[3]);
 }
 
+static bool fills_hole(const particle_shell *shell, size_t core, size_t hole) {
+    return shell->is_layered && core < hole && shell->atom[core].role == ROLE_CORE &&
+           shell->atom[hole].role == ROLE_HOLE && shell->atom[core].site == shell->atom[hole].site;
+}
+
 debye_status particle_cut_rows(const particle *self, double diameter, pool *memory, cell_runs *cut,
                                debye_error *error) {
     const structure *cell = &self->cell;
@@ -121,7 +126,13 @@ debye_status particle_cut_rows(const particle *self, double diameter, pool *memo
         return OUT_OF_MEMORY(error);
     cut->runs = run;
     bool is_filled = true;
-    for (size_t atom = 0; atom < cell->count; atom++) {
+    for (size_t atom = 0, core = self->shell.site_count; atom < cell->count; atom++) {
+        /* The holes follow the core's atoms in the same order, and have the same rows. */
+        if (fills_hole(&self->shell, core, atom)) {
+            memcpy(run, cell_runs_of(cut, core++), cell_runs_rows(cut) * sizeof *run);
+            run += cell_runs_rows(cut);
+            continue;
+        }
         for (size_t row = 0; row < cell_runs_rows(cut); row++, run++) {
             double start[3], range[2] = {0, cut->extent[2] - 1};
             cell_runs_place(cut, cell->cell.edge, &cell->xyz[3 * atom], row, 0, start);

@@ -161,7 +161,7 @@ static debye_status weigh(const particle *self, const size_distribution *sizes, 
     const step_request request = {size_law_of(sizes), sizes_largest(sizes),
                                   shell_smooth_length(self), 0};
     step_rule rule = {0};
-    TRY(steps_weigh((step_counter){count_at_diameter, self}, &request, &grid->memory, &rule,
+    TRY(steps_weigh((step_counter){count_at_diameter, self, NULL}, &request, &grid->memory, &rule,
                     error));
     grid->bins = POOL_ARRAY(&grid->memory, size_bin, rule.count);
     if (!grid->bins)

@@ -3,6 +3,7 @@
 #include "structure/particle_steps.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -166,10 +167,19 @@ debye_status steps_find(step_counter counter, double value, double most, double 
                         debye_error *error) {
     const double limit[2] = {1, fmax(floor(most / resolution), 1)};
     const double at = fmin(fmax(rint(value / resolution), limit[0]), limit[1]);
+    found_steps *found = counter.found;
+    for (size_t n = 0; found && n < found->count; n++) {
+        if (found->ends[n][0] < at * resolution && at * resolution < found->ends[n][1]) {
+            memcpy(ends, found->ends[n], sizeof *found->ends);
+            return DEBYE_OK;
+        }
+    }
     for (int side = 0; side < 2; side++) {
         TRY(find_end(counter, at, limit[side], &ends[side], error));
         ends[side] = (ends[side] + side - 0.5) * resolution;
     }
+    if (found && POOL_GROW(found->memory, found->ends, found->count, found->capacity))
+        memcpy(found->ends[found->count++], ends, sizeof *found->ends);
     return DEBYE_OK;
 }
 

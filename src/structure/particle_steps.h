@@ -10,7 +10,15 @@
 typedef struct {
     debye_status (*count)(const void *context, double value, double *atoms, debye_error *error);
     const void *context;
+    struct found_steps *found; /* may be NULL; steps_find looks there first, and adds to it */
 } step_counter;
+
+/* The ends of the steps that one counter has shown so far. */
+typedef struct found_steps {
+    pool *memory;
+    size_t count, capacity;
+    double (*ends)[2];
+} found_steps;
 
 typedef struct {
     double value, atoms, weight;

@@ -55,6 +55,8 @@ static void plan_searches(configuration *config, bool is_layered, bool expands) 
                                  !is_free(config, PARAM_SHELL_THICKNESS);
     search_of(config, PARAM_DIAMETER)->slides = search_of(config, PARAM_SIZE_MEAN)->slides =
         recipe->shell.moves && diameter_slides;
+    /* The layers that cover the ends of a core come and go as the length grows. */
+    search_of(config, PARAM_LENGTH_MEAN)->is_jagged = is_layered;
     search_of(config, PARAM_LENGTH_MEAN)->slides = recipe->shell.moves;
     /* Likewise it would make up for the volume that a wrong length gives. */
     search_of(config, PARAM_LENGTH_MEAN)->is_inner =

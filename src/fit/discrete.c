@@ -131,29 +131,40 @@ static debye_status search_one(discrete_search *self, double reach, debye_error 
    keep the composition. So each inner parameter is searched on every step of the others. */
 
 typedef struct {
-    double outer_gap, inner_gap, reach;
+    double outer_gap, inner_gap, reach, inner_reach;
 } nesting;
 
-static const nesting nestings[] = {{0.07, 0.15, 0.4}, {0.02, 0.05, 0.06}, {0.007, 0.02, 0.02}};
+static const nesting nestings[] = {
+    {0.07, 0.15, 0.4, 0}, {0.02, 0.05, 0.06, 0}, {0.007, 0.02, 0.02, 0}};
+/* The first level where a parameter is jagged. */
+static const nesting thorough_nesting = {0.035, 0.06, 0.4, 0.4};
 
 static bool is_inner(const fit_work *work, size_t j) {
     return work->is_held[j] && work->problem->parameters[j].is_inner;
 }
 
+static debye_status walk_inner(discrete_search *inner, double gap, double reach,
+                               debye_error *error) {
+    for (inner->index = 0; inner->index < inner->work->problem->count; inner->index++) {
+        if (!is_inner(inner->work, inner->index))
+            continue;
+        TRY(begin(inner, error));
+        TRY(walk_both_ways(inner, gap, reach, error));
+    }
+    return DEBYE_OK;
+}
+
 /* It starts from the outer search's middle each time, so as to carry no bad step's values along. */
-static debye_status try_nested(discrete_search *outer, discrete_search *inner, double gap,
+static debye_status try_nested(discrete_search *outer, discrete_search *inner, nesting by,
                                double value, debye_error *error) {
     fit_work *work = outer->work;
     trial *step = &outer->step;
     work_copy(work, step->at, outer->middle.at);
     TRY(go_to_step(outer, value, step, error));
     work_copy(work, inner->best.at, step->at);
-    for (inner->index = 0; inner->index < work->problem->count; inner->index++) {
-        if (!is_inner(work, inner->index))
-            continue;
-        TRY(begin(inner, error));
-        TRY(walk_both_ways(inner, gap, 0, error));
-    }
+    if (by.inner_reach > 0)
+        TRY(walk_inner(inner, by.inner_gap, by.inner_reach, error));
+    TRY(walk_inner(inner, by.inner_gap, 0, error));
     work_copy(work, step->at, inner->best.at);
     step->cost = inner->best.cost;
     return DEBYE_OK;
@@ -172,7 +183,7 @@ static debye_status walk_nested(discrete_search *outer, discrete_search *inner, 
          n < MOST_TRIED && !isnan(value) && (ahead < TRIED_AHEAD || n * by.outer_gap < by.reach);
          n++) {
         work->cost_to_beat = outer->best.cost;
-        const debye_status status = try_nested(outer, inner, by.inner_gap, value, error);
+        const debye_status status = try_nested(outer, inner, by, value, error);
         work->cost_to_beat = INFINITY;
         if (status != DEBYE_OK)
             return status == FIT_NO_CURVE ? DEBYE_OK : status;
@@ -182,18 +193,19 @@ static debye_status walk_nested(discrete_search *outer, discrete_search *inner, 
     return DEBYE_OK;
 }
 
-static debye_status search_nested(discrete_search *outer, debye_error *error) {
+static debye_status search_nested(discrete_search *outer, bool is_jagged, debye_error *error) {
     fit_work *work = outer->work;
     discrete_search inner;
     TRY(open_search(work, &inner, error));
     for (size_t level = 0; level < sizeof nestings / sizeof *nestings; level++) {
+        const nesting by = level == 0 && is_jagged ? thorough_nesting : nestings[level];
         for (outer->index = 0; outer->index < work->problem->count; outer->index++) {
             if (!work->is_held[outer->index] || is_inner(work, outer->index))
                 continue;
             outer->best.cost = INFINITY;
             copy_trial(work, &outer->middle, &outer->best);
-            TRY(walk_nested(outer, &inner, nestings[level], 0, error));
-            TRY(walk_nested(outer, &inner, nestings[level], 1, error));
+            TRY(walk_nested(outer, &inner, by, 0, error));
+            TRY(walk_nested(outer, &inner, by, 1, error));
         }
     }
     return DEBYE_OK;
@@ -288,12 +300,16 @@ debye_status search_discrete(fit_work *work, bool is_far, double *at, bool *conv
     TRY(open_search(work, &self, error));
     work_copy(work, self.best.at, at);
     size_t inner = 0;
-    for (size_t j = 0; j < work->problem->count; j++)
+    bool is_jagged = false;
+    for (size_t j = 0; j < work->problem->count; j++) {
         inner += is_inner(work, j);
+        is_jagged |= work->is_held[j] && work->problem->parameters[j].is_jagged;
+    }
     const bool nests = inner > 0 && inner < count;
     if (is_far)
-        TRY(nests ? search_nested(&self, error) : search_roughly(&self, error));
-    TRY(take_turns(&self, count, nests ? 0 : least_reach, converged, error));
+        TRY(nests ? search_nested(&self, is_jagged, error) : search_roughly(&self, error));
+    TRY(take_turns(&self, count, nests && !(is_far && is_jagged) ? 0 : least_reach, converged,
+                   error));
     bool gains = false;
     if (is_far)
         TRY(descend_afresh(&self, at, &gains, error));

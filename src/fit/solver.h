@@ -53,9 +53,10 @@ typedef struct {
     /* The bound only ends the search, so a fit that stops on it has found no minimum. */
     bool min_is_arbitrary, max_is_arbitrary;
     bool waits; /* it stays where it is while another rough parameter has far to go */
-    /* These two are for a discrete parameter. */
-    bool is_inner; /* it is first searched on each step of the other discrete ones */
-    bool slides;   /* the model changes within a step too, and is exact all along it */
+    /* These are for a discrete parameter. */
+    bool is_inner;  /* it is first searched on each step of the other discrete ones */
+    bool slides;    /* the model changes within a step too, and is exact all along it */
+    bool is_jagged; /* the cost is a sawtooth along it, so a nested search must skip few steps */
 } fit_parameter;
 
 typedef struct {

@@ -77,6 +77,21 @@ TEST(the_diameter_and_the_thickness_are_found_together_from_far_off) {
     }
 }
 
+/* The layers that cover the core's ends come and go with the length, so a coarse walk is misled. */
+TEST(the_diameter_and_the_length_are_found_under_a_shell) {
+    const char *model = GOLD "particle={shape=\"cylinder\";shell={thickness=3.1;replace=[\"Au\","
+                             "\"Pd\"]}} thermal.biso=0.5";
+    write_noisy(
+        plain_curve("intensity", model, AXIS " particle={diameter=25.6;lengths={mean=28.2;sd=0}}"),
+        NULL, 3);
+    assert_ok(try_fit(model,
+                      "particle={diameter=18.9;lengths={mean=20.2;sd=0}} "
+                      "fit.free=[\"scale\",\"particle.diameter\",\"particle.lengths.mean\"]"));
+    assert_near(json_number(debye_report(job), "chi2"), 1, 0.3);
+    assert_found("particle.diameter", 25.6, 1);
+    assert_found("particle.lengths.mean", 28.2, 2);
+}
+
 /* With the scale held, the composition leaves only a narrow valley, which turns cannot follow. */
 TEST(the_diameter_and_the_thickness_are_found_along_their_valley) {
     const char *model = GOLD "particle.shape=sphere particle.shell.replace=[\"Au\",\"Cu\"]";
@@ -270,6 +285,7 @@ int main(void) {
         CASE(a_fit_finds_a_shell_over_sizes),
         CASE(a_fit_finds_the_core_of_one_particle),
         CASE(the_diameter_and_the_thickness_are_found_together_from_far_off),
+        CASE(the_diameter_and_the_length_are_found_under_a_shell),
         CASE(the_diameter_and_the_thickness_are_found_along_their_valley),
         CASE(the_diameter_and_the_length_of_a_rod_are_found_together),
         CASE(the_length_of_a_relaxed_rod_is_found_within_its_step),

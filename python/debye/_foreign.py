@@ -1,7 +1,7 @@
 """The objects of ASE, pymatgen, MDAnalysis and gemmi as structures. None of these is imported."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -124,9 +124,23 @@ def _from_pymatgen(given: Any) -> Structure:
     )
 
 
-def _from_atom_group(group: Any) -> Structure:
+def _frame_columns(step: Any) -> dict[str, Any]:
+    """The occupancies and B that a frame has of its own, as each model of a PDB file does."""
+    keys = {"occupancies": "occupancy", "tempfactors": "tempfactor"}
+    return {name: np.array(step.data[key]) for name, key in keys.items() if key in step.data}
+
+
+def _from_atom_group(group: Any, first: Mapping[str, Any] | None = None) -> Structure:
+    """The topology has the first frame's columns, which the user may have changed. They hold for a
+    later frame if its own are those of `first`."""
+    step = group.universe.trajectory.ts
+    own = _frame_columns(step) if step.frame > 0 else {}
+
     def column(name: str) -> Any:
-        return getattr(group, name, None)
+        if not hasattr(group, name):
+            return None
+        differs = name in own and not np.array_equal(own[name], (first or {}).get(name, ()))
+        return own[name][group.ix] if differs else getattr(group, name)
 
     labels, names, masses = column("elements"), column("names"), column("masses")
     if labels is not None and not all(labels):
@@ -138,9 +152,6 @@ def _from_atom_group(group: Any) -> Structure:
     if masses is not None and (group.universe._topology.masses.is_guessed or (masses == 1).all()):
         masses = None
     chains, occupancy = column("chainIDs"), column("occupancies")
-    step = group.universe.trajectory.ts
-    if occupancy is not None and "occupancy" in step.data:
-        occupancy = step.data["occupancy"][group.ix]
     return Structure(
         column("types") if has_types else labels,
         group.positions,
@@ -161,7 +172,19 @@ def _from_atom_group(group: Any) -> Structure:
     )
 
 
-def _from_gemmi_chains(chains: Iterable[Any]) -> Structure:
+def _has_false_calcium(chains: Any) -> bool:
+    """With no column of elements, gemmi goes by where a name starts. CHARMM's all start as those of
+    two-letter elements do."""
+    return any(
+        atom.name == "CA" and atom.element.name == "Ca"
+        for chain in chains
+        for residue in chain
+        if residue.het_flag != "H" and not residue.name.startswith("CA")
+        for atom in residue
+    )
+
+
+def _from_gemmi_chains(chains: Any) -> Structure:
     rows = [
         (
             _free_ion(atom.element.name, atom.charge, residue.name),
@@ -185,7 +208,7 @@ def _from_gemmi_chains(chains: Iterable[Any]) -> Structure:
         *rows, strict=True
     )
     return Structure(
-        None if set(labels) == {"X"} else labels,
+        None if set(labels) == {"X"} or ("Ca" in labels and _has_false_calcium(chains)) else labels,
         xyz,
         occupancy=_cap(occupancy),
         biso=biso,
@@ -266,8 +289,9 @@ def _from_trajectory(group: Any, frames: Any) -> Structure | list[Structure]:
         raise InputError("the frames and the atoms belong to different Universes")
     before = reader.ts.frame
     try:
-        if is_a(group, "MDAnalysis", "UpdatingAtomGroup"):
-            return [_from_atom_group(group) for _ in frames]
+        first = _frame_columns(reader[0]) if _frame_columns(reader.ts) else {}
+        if first or is_a(group, "MDAnalysis", "UpdatingAtomGroup"):
+            return [_from_atom_group(group, first) for _ in frames]
         xyz, cells = np.empty((len(frames), len(group), 3)), []
         for index, step in enumerate(frames):
             xyz[index] = group.positions

@@ -83,6 +83,50 @@ def test_an_mdanalysis_trajectory_has_each_frame_and_its_box():
         debye.intensity(universe.trajectory, Q)
 
 
+def write_models(path, name, *occupancies_and_b):
+    """Two carbons 3.8 A apart, with no column of elements."""
+    models = [
+        "MODEL\n"
+        + "".join(
+            f"ATOM  {n:5} {name} ALA A{n:4}    {3.8 * n:8.3f}   0.000   0.000{share:6.2f}{b:6.2f}\n"
+            for n in (1, 2)
+        )
+        + "ENDMDL\n"
+        for share, b in occupancies_and_b
+    ]
+    path.write_text("".join(models))
+    return str(path)
+
+
+def two_carbons(share, b):
+    pair = share * np.exp(-b * Q**2 / (8 * np.pi**2)) * np.sinc(3.8 * Q / np.pi)
+    return 2 * 6.646**2 * share * (1 + pair)  # Sears, in fm
+
+
+BARE = {"radiation": "neutron", "structure__hydrogens": "none", "thermal__from_file": True}
+
+
+def test_mdanalysis_has_each_models_occupancy_and_b_or_the_users(tmp_path):
+    mda = pytest.importorskip("MDAnalysis")
+    models = [(1, 1), (0.5, 4), (1, 1)]
+    universe = mda.Universe(write_models(tmp_path / "models.pdb", " CA ", *models))
+    rows = debye.intensity(universe, Q, output__frames="each", **BARE)
+    assert_allclose(rows, [two_carbons(*model) for model in models], rtol=2e-3)
+    universe.trajectory[1]
+    assert_allclose(debye.intensity(universe.atoms, Q, **BARE), two_carbons(0.5, 4), rtol=2e-3)
+    universe.trajectory[0]
+    universe.atoms.occupancies = 0.25
+    assert_allclose(debye.intensity(universe.atoms, Q, **BARE), two_carbons(0.25, 1), rtol=2e-3)
+    ends = (universe.atoms, universe.trajectory[::2])
+    assert_allclose(debye.intensity(ends, Q, **BARE), two_carbons(0.25, 1), rtol=2e-3)
+
+
+def test_an_alpha_carbon_that_gemmi_takes_for_calcium_is_carbon(tmp_path):
+    gemmi = pytest.importorskip("gemmi")
+    given = gemmi.read_structure(write_models(tmp_path / "charmm.pdb", "CA  ", (1, 1)))
+    assert_allclose(debye.intensity(given, Q, **BARE), two_carbons(1, 1), rtol=2e-3)
+
+
 def test_numbered_types_of_mdanalysis_are_no_elements():
     mda = pytest.importorskip("MDAnalysis")
     universe = mda.Universe.empty(2, trajectory=True)

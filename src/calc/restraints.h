@@ -27,8 +27,7 @@ typedef struct {
     double shift_multiplier, stiffness, violation;
 } restraints;
 
-/* A fit takes hundreds of sums and gradients, and one core needs half a minute for each at this
- * size. */
+/* A fit takes hundreds of steps, each with a sum and a gradient over all the pairs. */
 enum { MOST_MOVED_ATOMS = 100000 };
 
 /* Refuses more atoms than that, which need not be listed yet. `source` may be NULL. */

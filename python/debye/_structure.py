@@ -1,6 +1,8 @@
 """Atoms in memory, and the checks that make arrays fit for the library."""
 
+import itertools
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -122,15 +124,12 @@ def _number_types(labels: Labels, count: int) -> tuple[tuple[bytes, ...], NDArra
             raise InputError(f"{labels!r} looks like a formula; give a list of each atom's label")
         return (labels.encode(),), np.zeros(count, np.intc)
     given = _check_count(labels, "the labels", count)
-    types = {label: index for index, label in enumerate(set(given))}
-    if len(types) == 1:
-        indices = np.zeros(count, np.intc)
-    elif len(types) <= 256:
-        # Through bytes this is three times as quick.
-        indices = np.frombuffer(bytes(itemgetter(*given)(types)), np.uint8).astype(np.intc)
-    else:
-        indices = np.array(itemgetter(*given)(types), np.intc)
-    return tuple(map(_encode, types)), indices
+    # One pass numbers the labels as they come. The first is repeated, so that this gives a tuple.
+    types: defaultdict[object, int] = defaultdict(itertools.count().__next__)
+    found = itemgetter(given[0], *given)(types)
+    # NumPy reads bytes several times as quickly as it reads a tuple.
+    indices = np.frombuffer(bytes(found), np.uint8) if len(types) <= 256 else np.array(found)
+    return tuple(map(_encode, types)), indices[1:].astype(np.intc)
 
 
 def _texts(values: Texts | None, name: str, count: int) -> tuple[bytes, ...]:

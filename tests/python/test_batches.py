@@ -26,6 +26,15 @@ def within_tolerance(found, xyz, f):
     assert (abs(found - wanted) <= 1e-4 * np.maximum(wanted, f @ f)).all()
 
 
+@pytest.mark.parametrize("kinds", [1, 2, 256, 257])
+def test_each_atom_keeps_its_label_however_many_kinds_there_are(kinds):
+    xyz, f = np.random.default_rng(kinds).uniform(0, 30, (kinds, 3)), 1.0 + np.arange(kinds)
+    species = [{"name": f"s{n}", "f": f[n]} for n in range(kinds)]
+    within_tolerance(
+        debye.intensity(([one["name"] for one in species], xyz), Q, species=species), xyz, f
+    )
+
+
 def dimer(bond):
     return np.array([[0, 0, 0], [0, 0, bond]], float)
 

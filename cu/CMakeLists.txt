@@ -9,7 +9,9 @@ endif()
 find_package(CUDAToolkit REQUIRED)
 add_library(kernels_cuda OBJECT device.cu direct.cu histogram.cu broaden.cu fourier.cu
                                 fourier_lines.cu fourier_merge.cu fourier_shells.cu
-                                fourier_spread.cu workspace.cu)
+                                fourier_spread.cu workspace.cu batch.cu batch_curves.cu
+                                batch_density.cu batch_gradient.cu batch_nodes.cu batch_product.cu
+                                batch_tiles.cu batch_values.cu)
 set_target_properties(kernels_cuda PROPERTIES CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON)
 target_include_directories(kernels_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/src)

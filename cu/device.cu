@@ -121,6 +121,7 @@ debye_status gpu_open(const hardware *machine, const tiling *tiled, size_t words
     if (!self)
         return OUT_OF_MEMORY(error);
     self->gpu = machine->gpu;
+    self->stream = cudaStreamPerThread;
     self->workspace = machine->workspace ? machine->workspace : &self->own_workspace;
     self->word_count = words;
     if (tiled) {
@@ -131,6 +132,8 @@ debye_status gpu_open(const hardware *machine, const tiling *tiled, size_t words
         if (tiled->listed)
             TRY(upload(self, BUFFER_UNITS, tiled->units, &self->tiled.listed, error));
     }
+    if (words == 0)
+        return DEBYE_OK;
     void *start = nullptr;
     TRY(gpu_take(self, BUFFER_TALLY, words * sizeof(wide), &start, "finding memory for the sums",
                  error));
@@ -162,10 +165,11 @@ void gpu_close(gpu_pass *pass) {
         return;
     /* A pass that was stopped may still have kernels at work. The sums have been collected or the
        pass has failed; either way an error here adds nothing. */
-    (void)cudaStreamSynchronize(cudaStreamPerThread);
+    (void)cudaStreamSynchronize(pass->stream);
     (void)cudaGetLastError();
     gpu_workspace_trim(pass->workspace);
     gpu_workspace_release(&pass->own_workspace);
     free(pass->fourier);
+    free(pass->batch);
     free(pass);
 }

@@ -19,6 +19,8 @@ struct gpu_pass {
     size_t word_count;
     void *scratch; /* an engine's own */
     struct gpu_fourier *fourier;
+    struct gpu_batch *batch;
+    cudaStream_t stream; /* the thread's own, unless a batch is given the caller's */
 };
 
 /* A buffer of the workspace, which is the pass's until it closes. It holds anything. */
@@ -37,18 +39,41 @@ debye_status cuda_failure(cudaError_t code, const char *doing, debye_error *erro
             return cuda_failure(code_, (doing), error);                                            \
     } while (0)
 
+/* A kernel's limit is shared by all threads, so it is always raised to the most that it can be. */
+template <typename Kernel>
+debye_status allow_shared(const char *doing, debye_error *error, Kernel kernel, size_t bytes) {
+    cudaFuncAttributes attributes;
+    CUDA_TRY(cudaFuncGetAttributes(&attributes, kernel), doing);
+    if (bytes <= static_cast<size_t>(attributes.maxDynamicSharedSizeBytes))
+        return DEBYE_OK;
+    int device = 0, most = 0;
+    CUDA_TRY(cudaGetDevice(&device), doing);
+    CUDA_TRY(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), doing);
+    CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  most - static_cast<int>(attributes.sharedSizeBytes)),
+             doing);
+    return DEBYE_OK;
+}
+
 /* The only way that a kernel is started. A launch that the device refuses, for its registers, its
    shared memory or its shape, would otherwise leave zeros that look like a result. */
 template <typename... Parameters, typename... Arguments>
-debye_status launch(const char *doing, debye_error *error, void (*kernel)(Parameters...), dim3 grid,
-                    dim3 threads, size_t shared_bytes, Arguments... arguments) {
+debye_status launch_on(cudaStream_t stream, const char *doing, debye_error *error,
+                       void (*kernel)(Parameters...), dim3 grid, dim3 threads, size_t shared_bytes,
+                       Arguments... arguments) {
     if (shared_bytes > 0)
-        CUDA_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      static_cast<int>(shared_bytes)),
-                 doing);
-    kernel<<<grid, threads, shared_bytes>>>(arguments...);
+        TRY(allow_shared(doing, error, kernel, shared_bytes));
+    kernel<<<grid, threads, shared_bytes, stream>>>(arguments...);
     CUDA_TRY(cudaGetLastError(), doing);
     return DEBYE_OK;
+}
+
+/* On the thread's own stream. */
+template <typename... Parameters, typename... Arguments>
+debye_status launch(const char *doing, debye_error *error, void (*kernel)(Parameters...), dim3 grid,
+                    dim3 threads, size_t shared_bytes, Arguments... arguments) {
+    return launch_on(cudaStreamPerThread, doing, error, kernel, grid, threads, shared_bytes,
+                     arguments...);
 }
 
 /* Adds values to consecutive words. The low halves all go out before any carry is waited for. */

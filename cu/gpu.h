@@ -42,6 +42,9 @@ typedef enum {
     BUFFER_TALLY,
     BUFFER_SCRATCH,
     BUFFER_PINNED, /* on the host */
+    BUFFER_BATCH_POINTS,
+    BUFFER_BATCH_ROWS,
+    BUFFER_BATCH_GRIDS,
     BUFFER_KINDS
 } gpu_buffer_kind;
 

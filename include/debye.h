@@ -238,6 +238,38 @@ typedef struct {
 debye_status debye_gradient(debye_job *job, const char *name, const double *weights,
                             size_t weight_count, debye_derivatives *into, debye_error *error);
 
+/* The positions of many copies of the job's atoms from memory, which give the labels and the cell.
+   Of a batch, a copy has all its members. */
+typedef struct {
+    size_t count;          /* of the atoms in all the copies */
+    const void *positions; /* [count][3] */
+    const void *occupancy; /* [count], or NULL for those of the job's atoms */
+    const void *biso;      /* likewise */
+    /* The rest holds for every array of the call. */
+    bool is_single; /* they are of float, and not of double */
+    bool is_on_gpu;
+    int gpu;      /* CUDA's number for it */
+    void *stream; /* the cudaStream_t on which they are ready, and on which the work is done */
+} debye_arrays;
+
+/* Each is as its array in debye_arrays, or is NULL. */
+typedef struct {
+    void *positions, *occupancy, *biso;
+} debye_array_derivatives;
+
+/* Writes I, S or G of each structure to values[structure][row], which holds `count` numbers. Arrays
+   on a GPU stay there: see libdebye(3) for the few jobs that go through the host.
+
+   Like debye_gradient it needs no run, and leaves the job's results and atoms as they are. It
+   returns when the values are there. Further calls are quicker, until the job is changed or run. */
+debye_status debye_evaluate(debye_job *job, const char *name, const debye_arrays *atoms,
+                            void *values, size_t count, debye_error *error);
+
+/* The same for debye_gradient, with weights[structure][row]. */
+debye_status debye_differentiate(debye_job *job, const char *name, const debye_arrays *atoms,
+                                 const void *weights, size_t count,
+                                 const debye_array_derivatives *into, debye_error *error);
+
 /* Whether checkpoint.file is set. DEBYE_STOPPED from a run then means that the work is saved, and
    debye_write removes the file. */
 bool debye_saves_checkpoints(const debye_job *job);

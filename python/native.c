@@ -321,6 +321,50 @@ CALL(gradient) {
                  : NULL;
 }
 
+typedef struct {
+    const char *name;
+    debye_arrays atoms;
+    void *rows;
+    Py_ssize_t row_count;
+    debye_array_derivatives into;
+} array_task;
+
+static debye_status do_arrays(debye_job *job, void *arguments, debye_error *error) {
+    const array_task *task = arguments;
+    const size_t count = (size_t)task->row_count;
+    if (task->into.positions || task->into.occupancy || task->into.biso)
+        return debye_differentiate(job, task->name, &task->atoms, task->rows, count, &task->into,
+                                   error);
+    return debye_evaluate(job, task->name, &task->atoms, task->rows, count, error);
+}
+
+/* For "O&". */
+static int to_address(PyObject *number, void *address) {
+    *(void **)address = PyLong_AsVoidPtr(number);
+    return !PyErr_Occurred();
+}
+
+/* As work. A negative GPU is the host. With no address for a derivative, it writes the values. */
+CALL(on_arrays) {
+    debye_job *job = NULL;
+    array_task task = {0};
+    debye_arrays *atoms = &task.atoms;
+    errand self = {do_arrays, &task, .progress = Py_None};
+    Py_ssize_t count = 0;
+    int is_single = 0;
+    if (!PyArg_ParseTuple(
+            args, "O&spiO&nnO&O&O&O&O&O&O&", to_job, &job, &task.name, &is_single, &atoms->gpu,
+            to_address, &atoms->stream, &count, &task.row_count, to_address, &task.rows, to_address,
+            &atoms->positions, to_address, &atoms->occupancy, to_address, &atoms->biso, to_address,
+            &task.into.positions, to_address, &task.into.occupancy, to_address, &task.into.biso))
+        return NULL;
+    atoms->count = (size_t)count;
+    atoms->is_single = is_single;
+    atoms->is_on_gpu = atoms->gpu >= 0;
+    PyObject *notes = errand_run(job, &self);
+    return notes ? Py_BuildValue("NN", outcome(self.status, &self.error), notes) : NULL;
+}
+
 /* A copy of each column by its name, or None. A negative frame stands for the mean. */
 CALL(table) {
     debye_job *job = NULL;
@@ -390,12 +434,25 @@ CALL(report) {
 
 #define METHOD(name)                                                                               \
     { #name, name, METH_VARARGS, NULL }
-static PyMethodDef methods[] = {METHOD(about),       METHOD(create),      METHOD(set_text),
-                                METHOD(set_numbers), METHOD(set_strings), METHOD(set_batch),
-                                METHOD(set_curves),  METHOD(move_atoms),  METHOD(set_data),
-                                METHOD(ask_for),     METHOD(work),        METHOD(gradient),
-                                METHOD(table),       METHOD(frame_count), METHOD(copy_frames),
-                                METHOD(text),        METHOD(report),      {0}};
+static PyMethodDef methods[] = {METHOD(about),
+                                METHOD(create),
+                                METHOD(set_text),
+                                METHOD(set_numbers),
+                                METHOD(set_strings),
+                                METHOD(set_batch),
+                                METHOD(set_curves),
+                                METHOD(move_atoms),
+                                METHOD(set_data),
+                                METHOD(ask_for),
+                                METHOD(work),
+                                METHOD(gradient),
+                                METHOD(table),
+                                METHOD(frame_count),
+                                METHOD(copy_frames),
+                                METHOD(text),
+                                METHOD(report),
+                                METHOD(on_arrays),
+                                {0}};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "debye._native",
                                  .m_methods = methods};

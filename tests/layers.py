@@ -8,6 +8,7 @@ ROOT = Path(__file__).parents[1]
 
 # A folder may include itself, base/ and these. An entry with a slash is a single header.
 PHYSICS = "structure physics sum/sum.h"
+SUMS = "sum/batch.h sum/crystal.h sum/delegate.h sum/gradient.h sum/real_product.h"
 MAY_INCLUDE = {
     "base": "",
     "sum": "",
@@ -18,11 +19,11 @@ MAY_INCLUDE = {
     "settings": "io sum/sum.h",
     "parallel": "io/output.h io/spool.h io/path.h sum/sum.h sum/delegate.h",
     "model": f"{PHYSICS} fit/solver.h",
-    "calc": f"{PHYSICS} model sum/crystal.h sum/delegate.h sum/gradient.h sum/real_product.h",
+    "calc": f"{PHYSICS} model {SUMS}",
     "config": f"{PHYSICS} model io settings",
     "input": f"{PHYSICS} model io settings calc/frame.h config/config.h config/reading.h",
     "output": f"{PHYSICS} model io settings calc/calculator.h config/joint.h input/summary.h",
-    "job": "settings calc config/joint.h fit/quasi_newton.h input output parallel",
+    "job": "settings calc config/joint.h fit/quasi_newton.h input output parallel sum/batch.h",
 }
 
 

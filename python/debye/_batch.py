@@ -124,13 +124,18 @@ def _unstack(atoms: Structure, rows: dict[str, Any]) -> list[Structure]:
     return [replace(atoms, **{name: rows[name][i] for name in rows}) for i in range(count)]
 
 
-def _pack_stack(atoms: Structure, are_frames: bool) -> Batch:
+def member_rows(atoms: Structure) -> dict[str, Any]:
+    """The fields that have a row for each member."""
     depths = {"positions": 3, "cell": 3, "labels": 2, "occupancy": 2, "biso": 2}
-    rows = {
+    return {
         name: column
         for name, depth in depths.items()
         if dimensions(column := getattr(atoms, name)) == depth
     }
+
+
+def _pack_stack(atoms: Structure, are_frames: bool) -> Batch:
+    rows = member_rows(atoms)
     # Members that differ in more than their positions and cells are packed one by one.
     if rows.keys() - {"positions", "cell"} or isinstance(atoms.positions, list | tuple):
         return _pack_list(_unstack(atoms, rows), are_frames)

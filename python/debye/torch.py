@@ -5,7 +5,8 @@
 and `biso` are differentiable too: one number, one for each atom, or a row for each member. Any
 setting may follow. For float64, compute.tolerance is 1e-9 unless it is set.
 
-Tensors on a GPU are copied to the host and back. There are no second derivatives.
+Tensors on a CUDA device stay there, and the work is done on the current stream. There are no second
+derivatives.
 """
 
 from __future__ import annotations
@@ -14,14 +15,24 @@ from typing import Any
 
 import torch  # type: ignore[import-not-found, unused-ignore]
 
-from debye._differentiable import Atoms, Curve, Curves, variables
+from debye._differentiable import HAS_CUDA, Atoms, Curve, Curves, Place, variables
 from debye._errors import InputError
 
 __all__ = ["intensity", "pdf", "structure_factor"]
 
 
-def _on_host(tensor: torch.Tensor) -> Any:
-    return tensor.detach().to("cpu", torch.float64).resolve_neg().numpy()
+def _run(curve: Curve, by: Any, tensors: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    like = tensors[-1]
+    dtype = torch.float64 if like.dtype == torch.float64 else torch.float32
+    place, device = Place(dtype == torch.float32), torch.device("cpu")
+    if like.is_cuda and HAS_CUDA and torch.version.cuda:
+        device = like.device
+        place = Place(place.is_single, device.index, torch.cuda.current_stream(device).cuda_stream)
+    arrays = [tensor.detach().to(device, dtype).resolve_neg().contiguous() for tensor in tensors]
+    shapes = [tuple(array.shape) for array in arrays]
+    found = [torch.empty(shape, dtype=dtype, device=device) for shape in curve.results(by, shapes)]
+    curve.run(by, place, shapes, *([each.data_ptr() for each in part] for part in (arrays, found)))
+    return tuple(result.to(like) for result in found)
 
 
 class _Operation(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
@@ -30,9 +41,7 @@ class _Operation(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 
     @staticmethod
     def forward(curve: Curve, by: Any, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        arrays = [_on_host(tensor) for tensor in tensors]
-        found = curve.gradient(by, *arrays) if by else (curve.values(*arrays),)
-        return tuple(torch.from_numpy(array).to(tensors[-1]) for array in found)
+        return _run(curve, by, tensors)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
@@ -84,8 +93,10 @@ def _evaluate(
         tensor = torch.as_tensor(array, dtype=positions.dtype, device=positions.device)
         given[name] = tensor.expand(positions.shape[:-1])
     is_double = positions.dtype == torch.float64
-    curve = Curve(table, labels, (axis_name, points), [*given], is_double, settings)
-    found: torch.Tensor = _apply(curve, None, *given.values())[0]
+    curve = Curve(
+        table, labels, (axis_name, points), [*given], tuple(positions.shape), is_double, settings
+    )
+    found: torch.Tensor = _apply(curve, (), *given.values())[0]
     return found
 
 

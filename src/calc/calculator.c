@@ -93,13 +93,8 @@ debye_status calculator_admit(calculator *calc, calc_frame *frame, debye_error *
     return DEBYE_OK;
 }
 
-static debye_status make_grid(calculator *calc, const calc_frame *frames, size_t count,
-                              debye_error *error) {
+debye_status calculator_fit_grid(calculator *calc, sample_extent extent, debye_error *error) {
     q_grid *grid = &calc->grid;
-    sample_extent extent = {0};
-    for (const calc_frame *frame = frames; frame < frames + count; frame++)
-        if (frame->status == DEBYE_OK)
-            extent = extents_join(extent, frame->extent);
     const grid_reach reach = grid_reach_of(&calc->view, calc->species, extent);
     if (grid->q && reach.smeared == grid->reach.smeared &&
         reach.transformed == grid->reach.transformed)
@@ -199,7 +194,11 @@ static debye_status check_sample(calculator *calc, const calc_frame *frame, deby
 
 debye_status calculator_prepare(calculator *calc, calc_frame *frames, size_t count,
                                 debye_error *error) {
-    TRY(make_grid(calc, frames, count, error));
+    sample_extent extent = {0};
+    for (const calc_frame *frame = frames; frame < frames + count; frame++)
+        if (frame->status == DEBYE_OK)
+            extent = extents_join(extent, frame->extent);
+    TRY(calculator_fit_grid(calc, extent, error));
     for (calc_frame *frame = frames; frame < frames + count; frame++) {
         if (frame->status == DEBYE_OK)
             frame->status = make_sample(calc, frame, &frame->cause);

@@ -98,6 +98,9 @@ debye_status calculator_find_species(calculator *calc, calc_frame *frame, debye_
 /* For a kind of phase that has changed a prepared frame's atoms, but not their species. */
 debye_status calculator_resample(const calculator *calc, calc_frame *frame, debye_error *error);
 
+/* Makes the grid anew, with no factors, unless it serves samples of that extent. */
+debye_status calculator_fit_grid(calculator *calc, sample_extent extent, debye_error *error);
+
 /* Makes the grid serve these admitted frames, and their samples. A frame's own failure is left in
    it, as when physics is asked for that would do nothing to it. */
 debye_status calculator_prepare(calculator *calc, calc_frame *frames, size_t count,

@@ -1,5 +1,5 @@
-/* Each pass of a frame is posed as a job, summed, and made into curves. To go to other ranks or
-   into a checkpoint, the sums of a chunk are all posed first. */
+/* Each pass of a frame is posed as a job, summed, and made into curves. To go to other ranks, into
+ * a checkpoint or to a GPU together, the sums of a chunk are all posed first. */
 #include "calc/chunks.h"
 
 #include <omp.h>
@@ -44,7 +44,9 @@ static debye_status pose_pass(const chunk *self, calc_frame *frame, pass_kind ki
     const curve_context context = calculator_context(self->calc, &frame->sample);
     pair_pass *pass = &frame->pass[kind];
     TRY(pass_outline(&context, kind, self->plan->mixes, pass, error));
-    TRY(frame_fit_plan(self->calc, frame, pass, &self->plan->options, &frame->plan[kind], error));
+    if (!self->plan->is_together)
+        TRY(frame_fit_plan(self->calc, frame, pass, &self->plan->options, &frame->plan[kind],
+                           error));
     return pass_weigh(&context, pass, error);
 }
 
@@ -157,8 +159,9 @@ static debye_status distribute(chunk *self, debye_error *error) {
     here.threads = self->plan->workers;
     progress_watch(&progress, &here);
     const double start = seconds_now();
-    TRY(here.delegate->run_each(items, posed, &here, error));
-    /* The sums' own times were spent on other ranks too. */
+    TRY((self->plan->is_together ? sum_run_together : here.delegate->run_each)(items, posed, &here,
+                                                                               error));
+    /* The sums' own times were spent side by side. */
     const double each = (seconds_now() - start) * here.threads / (double)(posed + !posed);
     for (size_t k = 0; k < posed; k++)
         items[k].result->seconds = each;
@@ -177,8 +180,8 @@ debye_status chunk_run(const calculator *calc, const batch_plan *plan, calc_fram
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
         seconds += plan->lead[kind].plan.seconds;
     const sum_delegate *delegate = plan->options.delegate;
-    if (plan->chunk > 1 && delegate && !calc->kind->sum &&
-        delegate->wants(delegate, seconds * (double)count / plan->workers))
+    if (plan->is_together || (plan->chunk > 1 && delegate && !calc->kind->sum &&
+                              delegate->wants(delegate, seconds * (double)count / plan->workers)))
         return distribute(&self, error);
     for_each_frame(&self, run_frame);
     return DEBYE_OK;

@@ -1,5 +1,5 @@
-/* Takes some frames of a batch through their passes: one after another, side by side, or on other
-   ranks. */
+/* Takes some frames of a batch through their passes: one after another, side by side, on other
+ * ranks, or on a GPU together. */
 #ifndef DEBYE_CALC_CHUNKS_H
 #define DEBYE_CALC_CHUNKS_H
 

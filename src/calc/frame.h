@@ -30,8 +30,9 @@ typedef struct {
     structure read;
     const char *source; /* of the atoms, for messages */
     frame_label label;
-    bool is_refused; /* the atoms can be described, and not computed */
-    bool is_revised; /* by default they have been joined, or given hydrogens or their B */
+    bool is_refused;           /* the atoms can be described, and not computed */
+    bool is_revised;           /* by default they have been joined, or given hydrogens or their B */
+    bool depends_on_positions; /* other positions might have been given other species, or moved */
     bool is_one_of_several;
     bool is_to_be_cut;
     double share_done, share; /* of the whole run */

@@ -3,10 +3,12 @@
    curve. */
 #include "calc/gradient.h"
 
-#include "calc/pair_rows.h"
-#include "sum/gradient.h"
+#include <stdlib.h>
 
-typedef struct {
+#include "calc/pair_rows.h"
+
+struct backward {
+    curve_context context;
     const gradient_request *wanted;
     const sum_options *options;
     const double *box; /* Z, or NULL */
@@ -18,7 +20,7 @@ typedef struct {
     /* The derivatives of L. */
     double *slope;       /* [node]: by I less its self term */
     double *by_occupied; /* [species]: by the sum of its occupancies, with that held */
-} backward;
+};
 
 bool gradient_needs_values(const curve_request *request, const gradient_request *wanted) {
     return wanted->into.occupancy &&
@@ -50,7 +52,6 @@ static debye_status sum_values(backward *self, const box_pattern *box, debye_err
     sum_options options = *self->options;
     options.tolerance = context->view->model->tolerance;
     options.method = NULL;
-    options.device = SUM_DEVICE_CPU;
     sum_plan plan;
     TRY(sum_make_plan(&pass->job, &options, &plan, error));
     TRY(sum_run(&pass->job, &options, &plan, &pass->result, error));
@@ -77,14 +78,6 @@ static debye_status check_weights(const backward *self, debye_error *error) {
     return DEBYE_OK;
 }
 
-/* What I is divided by at a row, for each atom of a species. */
-static double divisor_share(const curve_context *context, size_t species, size_t row) {
-    const q_grid *grid = context->grid;
-    return context->request->normalisation == NORMALISE_ATOM
-               ? 1
-               : grid->square[species * grid->count + grid->plain.first + row];
-}
-
 static debye_status back_from_intensity(backward *self, debye_error *error) {
     const curve_context *context = self->rows.context;
     const curve_request *request = context->request;
@@ -100,14 +93,15 @@ static debye_status back_from_intensity(backward *self, debye_error *error) {
             continue;
         double divisor = 0;
         for (size_t s = 0; s < species; s++)
-            divisor += self->rows.occupied[s] * divisor_share(context, s, k);
+            divisor += self->rows.occupied[s] * context_divisor(context, s, k);
         if (!(divisor > 0))
             return FAIL(error, DEBYE_BAD_INPUT,
                         "nothing scatters at q = %g, so the weight there must be 0",
                         request->typed_q[k]);
         weights[k] /= divisor;
         for (size_t s = 0; self->has_values && s < species; s++)
-            self->by_occupied[s] -= weights[k] * shown[k] * divisor_share(context, s, k) / divisor;
+            self->by_occupied[s] -=
+                weights[k] * shown[k] * context_divisor(context, s, k) / divisor;
     }
     double *slope = &self->slope[grid->seen.first - self->rows.first];
     TRY(instrument_transpose(&context->view->instrument, &grid->nodes, weights, slope, error));
@@ -247,7 +241,7 @@ static size_t species_of(const sample *made, size_t atom) {
     return (size_t)made->component[made->points.group ? made->points.group[atom] : 0].species;
 }
 
-static debye_status back_from_pairs(backward *self, debye_error *error) {
+static debye_status start_totals(backward *self, debye_error *error) {
     const curve_context *context = self->rows.context;
     const sample *made = context->sample;
     const debye_derivatives *into = &self->wanted->into;
@@ -259,17 +253,19 @@ static debye_status back_from_pairs(backward *self, debye_error *error) {
         if (into->biso)
             into->biso[i] = 0;
     }
-    if (self->box)
-        TRY(back_from_box(self, error));
-    TRY(sum_gradient(&self->pass.job, self->slope, self->options,
-                     &(sum_derivatives){into->positions, into->occupancy, into->biso}, error));
+    return self->box ? back_from_box(self, error) : DEBYE_OK;
+}
+
+void backward_finish(const backward *self) {
+    const curve_context *context = self->rows.context;
+    const sample *made = context->sample;
+    const debye_derivatives *into = &self->wanted->into;
     for (size_t i = 0; i < made->points.count; i++) {
         if (into->occupancy)
             into->occupancy[i] *= context->species->entry[species_of(made, i)].scatterer->occupancy;
         if (into->biso)
             into->biso[i] /= B_PER_U * pow(view_stretch(context->view), 2);
     }
-    return DEBYE_OK;
 }
 
 static debye_status go_backward(backward *self, const curve_context *context,
@@ -292,16 +288,44 @@ static debye_status go_backward(backward *self, const curve_context *context,
     if (!self->slope || !self->by_occupied)
         return OUT_OF_MEMORY(error);
     TRY(back_from_curve(self, error));
-    return back_from_pairs(self, error);
+    return start_totals(self, error);
+}
+
+debye_status backward_begin(const curve_context *context, const box_pattern *box,
+                            const gradient_request *wanted, const sum_options *options,
+                            backward **made, gradient_item *pairs, debye_error *error) {
+    backward *self = *made = calloc(1, sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    self->context = *context;
+    self->wanted = wanted;
+    self->options = options;
+    TRY(go_backward(self, &self->context, box, error));
+    const debye_derivatives *into = &wanted->into;
+    *pairs = (gradient_item){
+        &self->pass.job, self->slope, {into->positions, into->occupancy, into->biso}};
+    return DEBYE_OK;
+}
+
+void backward_release(backward *self) {
+    if (!self)
+        return;
+    pass_release(&self->pass);
+    accumulator_release(&self->curves.sum);
+    pool_release(&self->rows.memory);
+    free(self);
 }
 
 debye_status gradient_of_sample(const curve_context *context, const box_pattern *box,
                                 const gradient_request *wanted, const sum_options *options,
                                 debye_error *error) {
-    backward self = {.wanted = wanted, .options = options};
-    const debye_status status = go_backward(&self, context, box, error);
-    pass_release(&self.pass);
-    accumulator_release(&self.curves.sum);
-    pool_release(&self.rows.memory);
+    backward *self = NULL;
+    gradient_item pairs;
+    debye_status status = backward_begin(context, box, wanted, options, &self, &pairs, error);
+    if (status == DEBYE_OK)
+        status = sum_gradients(&pairs, 1, options, error);
+    if (status == DEBYE_OK)
+        backward_finish(self);
+    backward_release(self);
     return status;
 }

@@ -3,6 +3,7 @@
 #define DEBYE_CALC_GRADIENT_H
 
 #include "calc/calculator.h"
+#include "sum/gradient.h"
 
 /* The tolerance of the curve's values, where a derivative needs them too. */
 #define GRADIENT_VALUE_TOLERANCE 1e-9
@@ -26,6 +27,15 @@ debye_status gradient_check(const model_view *view, const gradient_request *want
 debye_status gradient_of_sample(const curve_context *context, const box_pattern *box,
                                 const gradient_request *wanted, const sum_options *options,
                                 debye_error *error);
+
+/* The same in steps, so that sum_gradients can be given the pairs of many samples between the first
+   two. It borrows `wanted`. Release it after a failure too. */
+typedef struct backward backward;
+debye_status backward_begin(const curve_context *context, const box_pattern *box,
+                            const gradient_request *wanted, const sum_options *options,
+                            backward **made, gradient_item *pairs, debye_error *error);
+void backward_finish(const backward *self);
+void backward_release(backward *self);
 
 /* gradient_frames.c: does that for each admitted frame of a batch, and moves the pointers of
    `wanted` past their weights and atoms. */

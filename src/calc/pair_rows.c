@@ -5,9 +5,6 @@
 
 #include "calc/mixture.h"
 
-/* Past this ratio of <|f|^2> to |<f>|^2, S is only the rounding of the factors. */
-static const double most_cancellation = 1e12;
-
 void limits_join(curve_limits *limits, const curve_limits *other) {
     if (other->cancellation > limits->cancellation) {
         limits->cancellation = other->cancellation;
@@ -58,7 +55,7 @@ static inline double sharpening_of(const pair_rows *self, double size, double sq
         limits->cancellation = cancellation;
         limits->cancelled_q = q;
     }
-    return cancellation < most_cancellation ? total * inverse : NAN;
+    return cancellation < MOST_CANCELLATION ? total * inverse : NAN;
 }
 
 double pair_rows_sharpening(const pair_rows *self, sum_complex sum, double squares, double q) {

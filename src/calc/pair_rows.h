@@ -7,6 +7,9 @@
 #include "calc/curves.h"
 #include "sum/real_product.h"
 
+/* Past this ratio of <|f|^2> to |<f>|^2, S is only the rounding of the factors. */
+#define MOST_CANCELLATION 1e12
+
 typedef struct {
     const curve_context *context;
     const pair_pass *pass; /* NULL for shells */
@@ -20,6 +23,14 @@ typedef struct {
 
 static inline bool is_unweighted(const curve_request *request) {
     return request->partials != PARTIALS_NONE && request->partials != PARTIALS_WEIGHTED;
+}
+
+/* What a normalised I is divided by at a row, for each atom of a species. */
+static inline double context_divisor(const curve_context *context, size_t species, size_t row) {
+    const q_grid *grid = context->grid;
+    return context->request->normalisation == NORMALISE_ATOM
+               ? 1
+               : grid->square[species * grid->count + grid->plain.first + row];
 }
 
 /* Makes the rows, zeroed, and counts each species. */

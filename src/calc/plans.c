@@ -7,6 +7,8 @@
 static const double plan_drift = 0.1;
 /* In seconds. A frame that is quicker gains nothing from more threads, or from a GPU. */
 static const double brief_frame = 2e-3;
+/* In seconds: for a frame that goes to a GPU with others, and the least that repays its start. */
+static const double together_seconds = 2e-5, least_together_seconds = 0.5;
 /* A frame of no more atoms may be that quick, and waking threads may cost it many times more. */
 enum { MOST_ATOMS_OF_BRIEF_FRAME = 256 };
 
@@ -105,6 +107,34 @@ static bool uses_gpu(const batch_plan *plan) {
     return cost_of(plan).start_seconds > 0;
 }
 
+/* Makes `alone` a plan that gives whole chunks to a GPU, where that is named or quicker. */
+static bool plan_together(const calculator *calc, const calc_frame *first, const sum_options *whole,
+                          batch_plan *alone) {
+    const model_view *view = &calc->view;
+    if (whole->device == SUM_DEVICE_CPU || whole->delegate || alone->chunk == 1 ||
+        (view->phase->kind != PHASE_CLUSTER && view->phase->kind != PHASE_BOX) ||
+        view->request.partials != PARTIALS_NONE)
+        return false;
+    /* The host has a few more steps for each frame, and only one thread takes them. */
+    const double on_cpu = cost_of(alone).seconds / alone->workers - together_seconds;
+    if (whole->device == SUM_DEVICE_AUTO && on_cpu * whole->repeats < least_together_seconds)
+        return false;
+    batch_plan together = {.options = alone->options,
+                           .workers = alone->workers,
+                           .chunk = alone->chunk,
+                           .is_together = true};
+    together.options.device = whole->device;
+    together.options.runs_together = true;
+    if (plan_passes(calc, first, &together, NULL) != DEBYE_OK)
+        return false;
+    for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
+        together.is_together &=
+            !view_needs(view, kind) || sum_runs_together(&together.lead[kind].plan);
+    if (together.is_together)
+        *alone = together;
+    return together.is_together;
+}
+
 /* Whether to mix is settled on one thread of the CPU, so that it does not depend on the machine. */
 static debye_status plan_small_frames(const calculator *calc, const calc_frame *first, size_t count,
                                       bool may_mix, batch_plan *plan, debye_error *error) {
@@ -130,7 +160,8 @@ static debye_status plan_small_frames(const calculator *calc, const calc_frame *
     alone.chunk = (size_t)fmax(1, fmin(held, (double)count));
     alone.workers = (int)fmin((double)alone.chunk, whole->threads);
     const bool is_brief = cost.seconds < brief_frame * alone.workers;
-    if (whole->device == SUM_DEVICE_GPU || !is_brief) {
+    if (!plan_together(calc, first, whole, &alone) &&
+        (whole->device == SUM_DEVICE_GPU || !is_brief)) {
         TRY(plan_passes(calc, first, plan, error));
         if (whole->device == SUM_DEVICE_GPU || uses_gpu(plan) || alone.workers < whole->threads)
             return DEBYE_OK;

@@ -9,6 +9,7 @@ typedef struct {
     pass_plan lead[PASS_KINDS]; /* that of each frame that it fits */
     int workers;                /* frames at a time */
     size_t chunk;               /* frames whose results are held at a time */
+    bool is_together;           /* the sums of a chunk go to a GPU in one launch */
     bool mixes;                 /* their distances are added, and transformed once */
 } batch_plan;
 

@@ -53,6 +53,9 @@ bool frames_are_several(const frame_source *source);
 /* Adds the frames, and all that was assumed or left out, to the line that says what was read. */
 void frames_add_summary(const frame_source *source, text_buffer *line);
 
+/* Whether the frame last taken could have been prepared otherwise, had its atoms been elsewhere. */
+bool frame_depends_on_positions(const frame_source *source);
+
 /* Checks, remarks and warnings are for the first frame of a file, and each member of a batch. */
 static inline bool frame_is_first(const frame_source *source) {
     return source->taken == 1 || memory_has_members(source->in_memory);

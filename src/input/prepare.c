@@ -270,6 +270,16 @@ static debye_status edit(frame_source *source, debye_error *error) {
     return add_hydrogens(source, error);
 }
 
+bool frame_depends_on_positions(const frame_source *source) {
+    const setting_value *of = source->of;
+    const bool is_examined =
+        of[PERIODIC_KIND].choice == PERIODIC_OFF && source->atoms->has_cell &&
+        cell_repeats(&source->atoms->cell) &&
+        !(setting_was_given(&of[STRUCTURE_UNWRAP]) && setting_was_given(&of[PERIODIC_KIND]));
+    return is_examined || of[STRUCTURE_UNWRAP].choice || of[SELECT_RADIUS].count ||
+           source->lacks_hydrogens || source->reader.identity.open_count > 0;
+}
+
 debye_status frame_prepare(frame_source *source, debye_error *error) {
     if (frame_is_first(source))
         TRY(refuse_unused(source, error));

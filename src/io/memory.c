@@ -194,6 +194,15 @@ debye_status memory_atoms_describe(memory_atoms *atoms, const debye_atom_details
     return DEBYE_OK;
 }
 
+debye_status memory_atoms_check(const memory_atoms *atoms, debye_error *error) {
+    const debye_structure given = {
+        .xyz = atoms->xyz, .occupancy = atoms->occupancy, .biso = atoms->biso};
+    debye_error cause;
+    for (size_t i = 0; i < atoms->count; i++)
+        TRY(locate(atoms, i, check_atom(&given, i, &cause), &cause, error));
+    return DEBYE_OK;
+}
+
 debye_status memory_atoms_check_move(const memory_atoms *atoms, const double *xyz,
                                      const double *cell, debye_error *error) {
     if (cell && !atoms->has_cell)

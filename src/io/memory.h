@@ -31,6 +31,9 @@ debye_status memory_atoms_set(memory_atoms *atoms, const debye_structure *from, 
 debye_status memory_atoms_describe(memory_atoms *atoms, const debye_atom_details *from,
                                    debye_error *error);
 
+/* For atoms whose arrays have been replaced. */
+debye_status memory_atoms_check(const memory_atoms *atoms, debye_error *error);
+
 /* Check first. The cell may be NULL. */
 debye_status memory_atoms_check_move(const memory_atoms *atoms, const double *xyz,
                                      const double *cell, debye_error *error);

@@ -74,13 +74,38 @@ debye_status memory_batch_set(memory_batch *batch, const debye_batch *from, deby
     return status;
 }
 
+size_t memory_batch_atoms(const memory_batch *batch) {
+    size_t total = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        total += batch->members[i].count;
+    return total;
+}
+
+debye_status memory_batch_repeat(const memory_batch *batch, const member_arrays *given,
+                                 pool *memory, memory_batch *made, debye_error *error) {
+    const size_t count = given->count / memory_batch_atoms(batch) * batch->count;
+    *made = (memory_batch){count > 1 ? BATCH_OF_MEMBERS : BATCH_SINGLE, count,
+                           .members = POOL_ARRAY(memory, memory_atoms, count)};
+    if (!made->members)
+        return OUT_OF_MEMORY(error);
+    for (size_t index = 0, first = 0; index < count; first += made->members[index++].count) {
+        memory_atoms *member = &made->members[index];
+        *member = batch->members[index % batch->count];
+        if (count > 1)
+            (void)snprintf(member->name, sizeof member->name, "member %zu", index);
+        member->xyz = given->xyz ? &given->xyz[3 * first] : member->xyz;
+        member->occupancy = given->occupancy ? &given->occupancy[first] : member->occupancy;
+        member->biso = given->biso ? &given->biso[first] : member->biso;
+        TRY(memory_atoms_check(member, error));
+    }
+    return DEBYE_OK;
+}
+
 debye_status memory_batch_move(memory_batch *batch, size_t count, const double *xyz,
                                const double *cells, debye_error *error) {
     if (batch->count == 0)
         return FAIL(error, DEBYE_BAD_INPUT, "only atoms from memory can be moved; give them first");
-    size_t total = 0;
-    for (size_t i = 0; i < batch->count; i++)
-        total += batch->members[i].count;
+    const size_t total = memory_batch_atoms(batch);
     if (count != total || !xyz)
         return FAIL(error, DEBYE_BAD_INPUT, "there are %zu atoms to move, and %zu positions", total,
                     xyz ? count : 0);

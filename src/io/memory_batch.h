@@ -26,6 +26,20 @@ debye_status memory_batch_set(memory_batch *batch, const debye_batch *from, deby
 debye_status memory_batch_move(memory_batch *batch, size_t count, const double *xyz,
                                const double *cells, debye_error *error);
 
+/* How many all the members have. */
+size_t memory_batch_atoms(const memory_batch *batch);
+
+/* For whole copies of a batch's atoms. An array that is NULL leaves the members' own. */
+typedef struct {
+    size_t count;
+    double *xyz, *occupancy, *biso;
+} member_arrays;
+
+/* Makes those copies the members of another batch. It borrows the first batch and the arrays, lives
+   in `memory`, and is not to be released. */
+debye_status memory_batch_repeat(const memory_batch *batch, const member_arrays *given,
+                                 pool *memory, memory_batch *made, debye_error *error);
+
 void memory_batch_release(memory_batch *batch);
 
 static inline bool memory_has_members(const memory_batch *batch) {

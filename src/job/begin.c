@@ -1,6 +1,7 @@
 /* Sets up the work of one call, from the settings of its job, and releases it. */
 #include "job/job.h"
 #include "job/refine.h"
+#include "job/resident.h"
 #include "parallel/rank_group.h"
 
 void work_close_streams(job_work *work) {
@@ -29,6 +30,8 @@ void job_forget(debye_job *job) {
     joint_release(&work->joint);
     pool_release(&work->memory);
     *work = (job_work){0};
+    resident_release(job->resident);
+    job->resident = NULL;
     job->is_described = false;
 }
 
@@ -99,6 +102,16 @@ static debye_status open_part(debye_job *job, size_t index, bool describing, deb
                                   .max_q = part->calc.view.request.max_q,
                                   .describing = describing};
     return DEBYE_OK;
+}
+
+void job_borrow(const debye_job *job, curve_kind which, debye_job *copy) {
+    *copy = *job;
+    copy->work = (job_work){0};
+    copy->resident = NULL;
+    copy->transport = (debye_transport){0};
+    copy->caller.note_context = copy;
+    for (curve_kind kind = 0; kind < CURVE_KINDS; kind++)
+        copy->asked[kind] = kind == which;
 }
 
 debye_status job_begin(debye_job *job, bool describing, debye_error *error) {

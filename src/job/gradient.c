@@ -3,7 +3,8 @@
 #include "calc/gradient.h"
 #include "job/job.h"
 
-static debye_status check_job(const joint_model *joint, debye_error *error) {
+debye_status job_check_differentiable(const debye_job *job, debye_error *error) {
+    const joint_model *joint = &job->work.joint;
     const configuration *config = joint->parts;
     if (joint_data(joint, 0))
         return FAIL(error, DEBYE_BAD_INPUT,
@@ -38,17 +39,13 @@ static debye_status check_frame(const debye_job *job, const calc_frame *frame, d
     return DEBYE_OK;
 }
 
-/* Reads the next batch, and adds its frames and atoms to the counts. */
-static debye_status read_batch(debye_job *job, size_t *frames, size_t *atoms, debye_error *error) {
+debye_status job_read_for_gradient(debye_job *job, debye_error *error) {
     frame_batch *batch = job->work.batch;
     for (size_t i = 0; i < batch->count; i++)
         frame_release(&batch->frame[i]);
     stream_fill(&job->work.parts->stream, batch);
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0; i < batch->count; i++)
         TRY(check_frame(job, &batch->frame[i], error));
-        *atoms += batch->frame[i].read.count;
-    }
-    *frames += batch->count;
     return DEBYE_OK;
 }
 
@@ -62,7 +59,10 @@ static debye_status add_frames(debye_job *job, gradient_request wanted, size_t w
         job->work.joint.parts->model.tolerance = GRADIENT_VALUE_TOLERANCE;
     size_t frames = 0, atoms = 0;
     do {
-        TRY(read_batch(job, &frames, &atoms, error));
+        TRY(job_read_for_gradient(job, error));
+        frames += batch->count;
+        for (size_t i = 0; i < batch->count; i++)
+            atoms += batch->frame[i].read.count;
         /* What does not fit is only counted, for the message. */
         if (batch->count == 0 || frames * rows > weight_count || atoms > room)
             continue;
@@ -93,24 +93,13 @@ static void convert_unit(const debye_job *job, const debye_derivatives *into) {
 
 static debye_status differentiate(debye_job *job, const gradient_request *wanted,
                                   size_t weight_count, size_t *count, debye_error *error) {
-    job->asked[wanted->curve] = true;
     TRY(job_begin(job, false, error));
-    TRY(check_job(&job->work.joint, error));
+    TRY(job_check_differentiable(job, error));
     const calculator *calc = &job->work.parts->calc;
     TRY(gradient_check(&calc->view, wanted, error));
-    if (calc->with.options.device == SUM_DEVICE_GPU)
-        tell(&job->caller, DEBYE_NOTE, "gradients are computed on the CPU");
     TRY(add_frames(job, *wanted, weight_count, count, error));
     convert_unit(job, &wanted->into);
     return DEBYE_OK;
-}
-
-/* Makes a job that borrows the settings and the atoms of another. job_forget frees all it owns. */
-static void borrow(const debye_job *job, debye_job *copy) {
-    *copy = *job;
-    copy->work = (job_work){0};
-    copy->transport = (debye_transport){0};
-    copy->caller.note_context = copy;
 }
 
 debye_status debye_gradient(debye_job *job, const char *name, const double *weights,
@@ -125,7 +114,7 @@ debye_status debye_gradient(debye_job *job, const char *name, const double *weig
                     "a gradient needs weights, and room for the derivatives by the positions, the "
                     "occupancies or B");
     debye_job own;
-    borrow(job, &own);
+    job_borrow(job, which, &own);
     const debye_status status = differentiate(&own, &(gradient_request){which, weights, *into},
                                               weight_count, &into->count, error);
     job_forget(&own);

@@ -21,6 +21,7 @@ struct debye_job {
     bool is_described; /* or run */
     job_work work;
     text_buffer report;
+    struct resident_model *resident; /* or NULL */
 };
 
 /* begin.c: forgets the last work, makes the model, and opens a calculator and a stream for each
@@ -32,5 +33,15 @@ void job_forget(debye_job *job);
 
 /* begin.c: closes the input of every part. The results stay. */
 void work_close_streams(job_work *work);
+
+/* begin.c: makes a job that borrows the settings and the atoms of another, and asks for one curve.
+   job_forget frees all that it owns. */
+void job_borrow(const debye_job *job, curve_kind which, debye_job *copy);
+
+/* gradient.c: refuses a job that has begun and has no gradient. */
+debye_status job_check_differentiable(const debye_job *job, debye_error *error);
+
+/* gradient.c: reads the next batch of such a job, and refuses frames that have lost atoms. */
+debye_status job_read_for_gradient(debye_job *job, debye_error *error);
 
 #endif

@@ -245,14 +245,38 @@ debye_status smear_apply(const instrument *optics, const instrument_grid *grid,
     return DEBYE_OK;
 }
 
+/* Passes the weights of the shared values on to the grid's, and clears them. */
+static void weigh_shared(const smearing *work, double *slope) {
+    for (size_t k = 0; k < work->shared_count; k++) {
+        weigh_pattern_at(work, work->shared[k], shared_position(work, k), slope);
+        work->shared[k] = 0;
+    }
+}
+
 debye_status smear_transpose(const instrument *optics, const instrument_grid *grid,
                              const double *weights, double *slope, debye_error *error) {
     smearing work;
     TRY(begin(optics, grid, &work, error));
     for (size_t i = 0; i < grid->shown_count; i++)
         weigh_under(&work, weights[i], profile_at(optics, grid, i), slope);
-    for (size_t k = 0; k < work.shared_count; k++)
-        weigh_pattern_at(&work, work.shared[k], shared_position(&work, k), slope);
+    weigh_shared(&work, slope);
     pool_release(&work.memory);
     return DEBYE_OK;
+}
+
+debye_status smear_rows(const instrument *optics, const instrument_grid *grid, smear_row_fn take,
+                        void *context, debye_error *error) {
+    smearing work;
+    TRY(begin(optics, grid, &work, error));
+    double *shares = POOL_ARRAY(&work.memory, double, grid->count);
+    debye_status status = shares ? DEBYE_OK : OUT_OF_MEMORY(error);
+    for (size_t i = 0; status == DEBYE_OK && i < grid->shown_count; i++) {
+        for (size_t k = 0; k < grid->count; k++)
+            shares[k] = 0;
+        weigh_under(&work, 1, profile_at(optics, grid, i), shares);
+        weigh_shared(&work, shares);
+        status = take(context, i, shares, error);
+    }
+    pool_release(&work.memory);
+    return status;
 }

@@ -50,4 +50,12 @@ debye_status smear_apply(const instrument *optics, const instrument_grid *grid,
 debye_status smear_transpose(const instrument *optics, const instrument_grid *grid,
                              const double *weights, double *slope, debye_error *error);
 
+/* Is given what one point of the axis takes of each value, as shares[grid->count]. */
+typedef debye_status (*smear_row_fn)(void *context, size_t row, const double *shares,
+                                     debye_error *error);
+
+/* The map as a matrix, a row at a time. */
+debye_status smear_rows(const instrument *optics, const instrument_grid *grid, smear_row_fn take,
+                        void *context, debye_error *error);
+
 #endif

@@ -1,6 +1,7 @@
 # The planner and the engines.
-file(GLOB sources CONFIGURE_DEPENDS *.c broadened/*.c crystal/*.c distances/*.c fourier/*.c
-                                    gradient/*.c histogram/*.c lattice/*.c stacking/*.c tiles/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c batch/*.c broadened/*.c crystal/*.c distances/*.c
+                                    fourier/*.c gradient/*.c histogram/*.c lattice/*.c stacking/*.c
+                                    tiles/*.c)
 list(FILTER sources EXCLUDE REGEX "fourier/device[.]c$")
 target_sources(libdebye PRIVATE ${sources} cpu/windows.c)
 if(DEBYE_CUDA)

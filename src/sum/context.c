@@ -64,3 +64,10 @@ void context_give_up_gpu(sum_context *context, const debye_error *cause) {
 bool context_has_given_up_gpu(const sum_context *context) {
     return context && context->has_given_up_gpu;
 }
+
+void context_look_for_gpu(const sum_options *options, hardware *machine) {
+    debye_error cause;
+    if (!context_has_given_up_gpu(options->context) &&
+        hardware_find_gpu(options, machine, &cause) != DEBYE_OK && gpu_is_installed())
+        context_give_up_gpu(options->context, &cause);
+}

@@ -15,6 +15,13 @@ struct gpu_workspace *context_workspace(sum_context *context);
 typedef struct gridding *_Atomic shared_gridding;
 shared_gridding *context_gridding(sum_context *context);
 
+/* Loading the driver and making a context. A job shorter than this never looks for a GPU. */
+#define GPU_START_SECONDS 0.35
+
+/* Adds the options' GPU to the machine if it can be used. Where there is one that cannot, the
+   listener is warned. */
+void context_look_for_gpu(const sum_options *options, hardware *machine);
+
 /* Warns that a GPU which was not asked for by name cannot be used, and leaves it alone until
    sum_context_renew. */
 void context_give_up_gpu(sum_context *context, const debye_error *cause);

@@ -9,16 +9,6 @@
 #include "sum/hardware.h"
 #include "sum/tally.h"
 
-/* One of several sums that are each run on one thread of a CPU. */
-typedef struct {
-    const sum_job *job;
-    const sum_options *options;
-    sum_plan *plan;
-    sum_result *result;   /* zeroed */
-    debye_status *status; /* these two are written only if the sum fails */
-    debye_error *cause;
-} sum_item;
-
 typedef struct sum_delegate {
     int ranks;
     /* In place of sum_run, and on whatever thread that was called. */

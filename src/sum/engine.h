@@ -92,6 +92,8 @@ extern const engine direct_cpu_engine, direct_gpu_engine;
 extern const engine histogram_cpu_engine, histogram_gpu_engine;
 extern const engine fourier_cpu_engine, fourier_gpu_engine;
 extern const engine lattice_engine, column_engine;
+/* It has a cost and no units: sum_run_together runs it. */
+extern const engine batch_engine;
 extern const engine compact_engine, profiled_engine, broadened_cpu_engine, broadened_gpu_engine;
 
 /* Makes a plan ready for a further pass at a tighter target, or refuses one that would not fit. */

@@ -12,6 +12,9 @@ static const engine *const engines[] = {
     &broadened_gpu_engine,
 #endif
     &column_engine,        &compact_engine,
+#ifdef DEBYE_CUDA
+    &batch_engine,
+#endif
 };
 
 const engine *engine_at(size_t index) {

@@ -20,11 +20,22 @@ typedef struct {
     double *variance; /* [count]: by what is added to the point's U */
 } sum_derivatives;
 
-/* Adds the derivatives of L to `total`, whose norms then set the error allowed. The job has one
-   channel, its factors, and no lattice or shells. It runs on the CPU. The method "reference" sums
+/* The job has one channel, its factors, and no lattice or shells. */
+typedef struct {
+    const sum_job *job;
+    const double *slope; /* [q] */
+    sum_derivatives total;
+} gradient_item;
+
+/* Adds the derivatives of each L to its totals, whose norms then set the error allowed. All want
+   the same derivatives. A GPU takes them in one launch, and leaves to the CPU those that have
+   excluded pairs, negative weights or too many groups or distances. The method "reference" sums
    over q for each pair, and any other name is ignored. */
-debye_status sum_gradient(const sum_job *job, const double *slope, const sum_options *options,
-                          const sum_derivatives *total, debye_error *error);
+debye_status sum_gradients(const gradient_item *items, size_t count, const sum_options *options,
+                           debye_error *error);
+
+/* Whether the options give such jobs to a GPU. If not, nothing is gained by giving several. */
+bool sum_gradient_suits_gpu(const sum_job *job, const sum_options *options);
 
 /* As sum_series_at for one row, and quicker where x is evenly spaced and y is not. */
 debye_status sum_series_between(const sum_series *series, const double *y, size_t y_count,

@@ -1,4 +1,4 @@
-/* Reduces a cell, finds nearest images, and gives the window and its transform in closed form. */
+/* Reduces a cell, finds nearest images, and gives the transform of the window in closed form. */
 #include "sum/period.h"
 
 #include <string.h>
@@ -74,48 +74,19 @@ double period_distance(const periodic_cell *cell, const double from[3], const do
     return length_of(offset);
 }
 
-static double sinc(double x) {
-    return x == 0 ? 1 : sin(x) / x;
-}
-
-double window_at(sum_window window, double x) {
-    if (window == SUM_WINDOW_NONE)
-        return 1;
-    return sinc(M_PI * x) * ((1 - x) * cos(M_PI * x) + sin(M_PI * x) / M_PI);
-}
-
-/* By its series where the closed form would cancel. */
-double ball_transform(double x) {
-    if (x > 1)
-        return 3 * (sin(x) - x * cos(x)) / (x * x * x);
-    double sum = 0;
-    double term = 1;
-    for (int n = 1; n <= 10; n++) {
-        sum += term;
-        term *= -x * x / (2 * n * (2 * n + 3));
-    }
-    return sum;
-}
-
 static double unstrained_transform(sum_window window, double cutoff, double q) {
     if (window == SUM_WINDOW_NONE)
         return 4 * M_PI / 3 * pow(cutoff, 3) * ball_transform(q * cutoff);
     /* W is the autocorrelation of sinc(2 pi r / cutoff) inside half the cutoff, so its transform is
        a square. Each form of the root avoids the other's 0 / 0. */
     const double z = q * cutoff / 2;
-    const double root = (z < 1.5 ? sinc(z) / (M_PI - z) : sinc(M_PI - z) / z) / (M_PI + z);
+    const double root = (z < 1.5 ? sinc_of(z) / (M_PI - z) : sinc_of(M_PI - z) / z) / (M_PI + z);
     return pow(M_PI * cutoff, 3) * root * root;
 }
 
 /* sinc(q r) exp(-(strain r q)^2 / 2) is the mean of s sinc(s q r) over a normal s = 1 + strain z.
    The trapezoid rule is exact to rounding once its first alias lies `reach` past the fastest wave.
  */
-double window_slope(double x) {
-    return -M_PI * M_PI / 3 *
-           (x * sinc(M_PI * x) * ball_transform(M_PI * x) +
-            4 * (1 - x) * ball_transform(2 * M_PI * x));
-}
-
 double window_transform(sum_window window, double cutoff, double strain, double q) {
     static const double reach = 8.6;
     if (strain == 0)

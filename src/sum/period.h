@@ -1,9 +1,12 @@
-/* The geometry of a periodic system, and its window. */
+/* The geometry of a periodic system, and the transform of its window. */
 #ifndef DEBYE_SUM_PERIOD_H
 #define DEBYE_SUM_PERIOD_H
 
-#include "sum/portable.h"
-#include "sum/sum.h"
+#include "sum/window.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* A pair this close to the cutoff is outside, so that a shell of a crystal is not split by
  * rounding.
@@ -16,11 +19,11 @@ typedef struct {
     double volume;
 } periodic_cell;
 
-static inline double dot_product(const double a[3], const double b[3]) {
+EVERYWHERE double dot_product(const double a[3], const double b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-static inline double length_of(const double a[3]) {
+EVERYWHERE double length_of(const double a[3]) {
     return sqrt(dot_product(a, a));
 }
 
@@ -31,7 +34,7 @@ periodic_cell period_of(const sum_periodic *given);
 periodic_cell period_reduced(const sum_periodic *given);
 
 /* Moves a point by whole edges to fractional coordinates from `least` to least + 1. */
-static inline void period_wrap(const periodic_cell *cell, double least, double point[3]) {
+EVERYWHERE void period_wrap(const periodic_cell *cell, double least, double point[3]) {
     double whole[3];
     for (int k = 0; k < 3; k++)
         whole[k] = floor(dot_product(cell->reciprocal[k], point) - least);
@@ -46,16 +49,11 @@ void period_nearest(const periodic_cell *cell, double offset[3]);
 /* From one point to the nearest image of another, in a reduced cell. */
 double period_distance(const periodic_cell *cell, const double from[3], const double to[3]);
 
-/* W(x), continued smoothly past 0 and 1. */
-double window_at(sum_window window, double x);
-
-/* Of the positive window: the derivative of W by x, over x. */
-double window_slope(double x);
-
-/* 3 (sin x - x cos x) / x^3, which is -3 / x times the derivative of sinc x. */
-double ball_transform(double x);
-
 /* The integral of 4 pi r^2 W(r / cutoff) sinc(q r) exp(-(strain r q)^2 / 2) up to the cutoff. */
 double window_transform(sum_window window, double cutoff, double strain, double q);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -2,16 +2,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "gpu.h"
+#include "sum/batch/jobs.h"
 #include "sum/context.h"
 #include "sum/cpu/kernels.h"
 #include "sum/lattice/lattice.h"
 #include "sum/stacking/layers.h"
 #include "sum/variances.h"
 
-/* Loading the driver and making a context. A job shorter than this never looks for a GPU. */
-static const double gpu_start_seconds = 0.35;
-/* Nor is any job done there sooner than this. */
+/* No job that has a GPU to itself is done there sooner than this. */
 static const double gpu_least_seconds = 2e-3;
 /* What the CUDA driver takes of host memory. */
 static const double gpu_host_bytes = 150e6;
@@ -74,7 +72,7 @@ static void consider(const sum_job *job, const task *work, const hardware *machi
             next.cost = next.found->cost(work, machine);
         next.cost.bytes += result_bytes(job, work);
         if (device == SUM_DEVICE_GPU) {
-            next.cost.seconds += next.start_share * gpu_start_seconds;
+            next.cost.seconds += next.start_share * GPU_START_SECONDS;
             next.cost.bytes += gpu_host_bytes;
         }
         next.fits =
@@ -129,14 +127,6 @@ static debye_status refuse_method(const task *work, const char *method, debye_er
                 method, feature_text(lacking), able);
 }
 
-/* A machine with no GPU needs no remark. One whose GPU cannot be used does. */
-static void look_for_gpu(const sum_options *options, hardware *machine) {
-    debye_error cause;
-    if (!context_has_given_up_gpu(options->context) &&
-        hardware_find_gpu(options, machine, &cause) != DEBYE_OK && gpu_is_installed())
-        context_give_up_gpu(options->context, &cause);
-}
-
 static debye_status choose(const sum_job *job, const task *work, const sum_options *options,
                            hardware *machine, candidate *best, debye_error *error) {
     const char *method = options->method;
@@ -148,8 +138,9 @@ static debye_status choose(const sum_job *job, const task *work, const sum_optio
         consider(job, work, machine, method, SUM_DEVICE_CPU, best);
     if (options->device == SUM_DEVICE_AUTO && gpu_can &&
         (!best->fits ||
-         best->cost.seconds > best->start_share * gpu_start_seconds + gpu_least_seconds))
-        look_for_gpu(options, machine);
+         best->cost.seconds > best->start_share * GPU_START_SECONDS +
+                                  (work->offered & FEATURE_TOGETHER ? 0 : gpu_least_seconds)))
+        context_look_for_gpu(options, machine);
     if (machine->gpu.memory > 0)
         consider(job, work, machine, method, SUM_DEVICE_GPU, best);
     if (best->found)
@@ -165,7 +156,7 @@ static void spare_threads(const task *work, hardware *machine, candidate *best) 
         return;
     const bool on_gpu = best->found->device == SUM_DEVICE_GPU;
     const double with_all =
-        best->cost.seconds - (on_gpu ? best->start_share * gpu_start_seconds : 0);
+        best->cost.seconds - (on_gpu ? best->start_share * GPU_START_SECONDS : 0);
     if (with_all >= least_thread_seconds * given)
         return;
     machine->threads = 1;
@@ -215,8 +206,8 @@ static void write_plan(const candidate *best, const hardware *machine, const sum
         .device = best->found->device,
         .device_name = "cpu",
         .threads = machine->threads,
-        .seconds = best->cost.seconds + (on_gpu ? (1 - best->start_share) * gpu_start_seconds : 0),
-        .start_seconds = on_gpu ? gpu_start_seconds : 0,
+        .seconds = best->cost.seconds + (on_gpu ? (1 - best->start_share) * GPU_START_SECONDS : 0),
+        .start_seconds = on_gpu ? GPU_START_SECONDS : 0,
         .bytes = best->cost.bytes + options->memory_taken,
         .target = aim * options->tolerance,
         .engine = (int)best->index,
@@ -236,7 +227,8 @@ static debye_status make_plan(const sum_job *job, const sum_options *options, po
     const bool is_brief = options->spares_threads && job->points.count < MOST_SURVEYED_ALONE;
     TRY(task_make(job, is_brief ? 1 : machine.threads, memory, &work, error));
     work.target = aim * options->tolerance;
-    work.offered = options->is_one_of_many ? FEATURE_ONE_OF_MANY : 0;
+    work.offered = (options->is_one_of_many ? FEATURE_ONE_OF_MANY : 0) |
+                   (options->runs_together && batch_can_take(job) ? FEATURE_TOGETHER : 0);
     TRY(choose(job, &work, options, &machine, &best, error));
     if (options->spares_threads)
         spare_threads(&work, &machine, &best);
@@ -270,8 +262,9 @@ debye_status plan_as_given(const sum_job *job, const sum_options *options, sum_p
     const double sums =
         (double)sum_pair_index((size_t)job->points.groups, 0) * (double)job->q_count;
     /* What a named method does must not depend on the number of threads. */
-    if (by_own == DEBYE_OK && (options->method || own.seconds * own.threads < brief_seconds ||
-                               own.seconds < least_sum_seconds * sums)) {
+    if (by_own == DEBYE_OK &&
+        (options->method || sum_runs_together(&own) || own.seconds * own.threads < brief_seconds ||
+         own.seconds < least_sum_seconds * sums)) {
         *plan = own;
         return DEBYE_OK;
     }

@@ -5,6 +5,7 @@
 #include "sum/context.h"
 #include "sum/delegate.h"
 #include "sum/distances/distances.h"
+#include "sum/gpu_visit.h"
 #include "sum/lattice/lattice.h"
 #include "sum/stacking/layers.h"
 #include "sum/variances.h"
@@ -102,22 +103,6 @@ static debye_status run_passes(const sum_job *job, const sum_options *options,
     }
 }
 
-/* The caller's options, and the CUDA context that its thread had. */
-typedef struct {
-    const sum_options *options;
-    void *context;
-} gpu_caller;
-
-static bool tell_gpu_caller(double fraction, void *context) {
-    gpu_caller *caller = context;
-    void *own = gpu_current();
-    gpu_make_current(caller->context);
-    const bool goes_on = caller->options->progress(fraction, caller->options->progress_context);
-    caller->context = gpu_current();
-    gpu_make_current(own);
-    return goes_on;
-}
-
 static debye_status run_on_device(const sum_job *job, const sum_options *options,
                                   const unit_runner *runner, pool *memory, sum_plan *plan,
                                   sum_result *result, debye_error *error) {
@@ -128,16 +113,11 @@ static debye_status run_on_device(const sum_job *job, const sum_options *options
     if (plan->device != SUM_DEVICE_GPU)
         return run_passes(job, options, &machine, runner, memory, plan, result, error);
     result->gpu_did_not_start = true;
-    TRY(hardware_find_gpu(options, &machine, error));
-    gpu_caller caller = {options, gpu_current()};
-    sum_options own = *options;
-    own.progress = options->progress ? tell_gpu_caller : NULL;
-    own.progress_context = &caller;
-    machine.workspace = context_workspace(options->context);
-    debye_status status = gpu_start(&machine.gpu, error);
+    gpu_visit visit;
+    debye_status status = gpu_visit_begin(&visit, options, &machine, error);
     if (status == DEBYE_OK)
-        status = run_passes(job, &own, &machine, runner, memory, plan, result, error);
-    gpu_make_current(caller.context);
+        status = run_passes(job, &visit.options, &machine, runner, memory, plan, result, error);
+    gpu_visit_end(&visit);
     result->gpu_did_not_start &= status == DEBYE_FAILED;
     return status;
 }
@@ -180,6 +160,12 @@ static debye_status run_or_leave_gpu(const sum_job *job, const sum_options *opti
 debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *plan,
                      sum_result *result, debye_error *error) {
     *result = (sum_result){0};
+    if (sum_runs_together(plan)) {
+        debye_status status = DEBYE_OK;
+        TRY(sum_run_together(&(sum_item){job, options, plan, result, &status, error}, 1, options,
+                             error));
+        return status;
+    }
     if (job->lattice && job->lattice->part_count)
         return lattice_run_listed(job, options, plan, result, error);
     if (layers_are_used(job, options, plan))

@@ -155,10 +155,13 @@ typedef struct {
     double tolerance;
     const char *method; /* one of sum_method_name(), or NULL for the cheapest */
     sum_device device;
-    int gpu;                    /* which one, from 0 */
-    int threads;                /* 0: as many as the process was given */
-    bool spares_threads;        /* a brief sum may leave some of them asleep */
-    bool is_one_of_many;        /* small jobs of one context, which share the plans of an FFT */
+    int gpu;             /* which one, from 0 */
+    int threads;         /* 0: as many as the process was given */
+    bool spares_threads; /* a brief sum may leave some of them asleep */
+    bool is_one_of_many; /* small jobs of one context, which share the plans of an FFT */
+    /* Many jobs like this will be given to sum_run_together. Only their intensity is wanted, and
+       their self term is at least the sum of w |f|^2. */
+    bool runs_together;
     double memory;              /* bytes of host memory allowed; 0: what the process was given */
     double gpu_memory;          /* bytes of the GPU's memory allowed; 0: all */
     double memory_taken;        /* bytes of that allowance which the caller holds or will hold */
@@ -210,6 +213,16 @@ typedef struct {
      * distances. */
     double *errors;
 } sum_result;
+
+/* One of several sums that are run side by side. */
+typedef struct {
+    const sum_job *job;
+    const sum_options *options;
+    sum_plan *plan;
+    sum_result *result;   /* zeroed */
+    debye_status *status; /* these two are written only if the sum fails */
+    debye_error *cause;
+} sum_item;
 
 /* A weighted sum of distributions. A zeroed one is empty. */
 typedef struct {
@@ -268,6 +281,15 @@ debye_status sum_make_plan(const sum_job *job, const sum_options *options, sum_p
    current CUDA device is the caller's in the progress callback, and afterwards. */
 debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *plan,
                      sum_result *result, debye_error *error);
+
+/* Whether a plan is for sum_run_together, which only options that ask for it can give. */
+bool sum_runs_together(const sum_plan *plan);
+
+/* Runs many jobs in one launch of a GPU, with no pairs in their results. A job that cannot go that
+   way gets a plan of its own. The failure of one is its own; what is returned is a stop, or the
+   GPU's. */
+debye_status sum_run_together(sum_item *items, size_t count, const sum_options *options,
+                              debye_error *error);
 
 /* The sums of a kept distribution. Of the job it reads the axis, the factors, the self term, the
    widths, the variances and the stacking. The caller judges the error estimate, which is infinite

@@ -30,7 +30,9 @@ typedef enum {
     FEATURE_COLUMNS = 256, /* of a lattice: see lattice/columns.h */
     FEATURE_STRAIN = 512,
     FEATURE_STACKING = 1024,
-    FEATURE_ONE_OF_MANY = 2048 /* this one is only offered, and an engine need not have it */
+    /* These two are only offered, and an engine need not have them. */
+    FEATURE_ONE_OF_MANY = 2048,
+    FEATURE_TOGETHER = 4096
 } feature;
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include "sum/sum.h"
 
 /* What U_a + U_b is multiplied by at a distance. */
-static inline double widths_share(const sum_widths *widths, double r) {
+EVERYWHERE double widths_share(const sum_widths *widths, double r) {
     const double broadened = 1 + widths->qbroad * widths->qbroad * r * r;
     if (widths->delta1 == 0 && widths->delta2 == 0)
         return broadened;
@@ -14,19 +14,19 @@ static inline double widths_share(const sum_widths *widths, double r) {
 }
 
 /* Both take NULL, for a job with no widths. */
-static inline double widths_strain(const sum_widths *widths) {
+EVERYWHERE double widths_strain(const sum_widths *widths) {
     return widths ? widths->strain : 0;
 }
 
 /* The variance of a distance, where U_a + U_b is `variance`. */
-static inline double widths_variance(const sum_widths *widths, double variance, double r) {
+EVERYWHERE double widths_variance(const sum_widths *widths, double variance, double r) {
     if (!widths)
         return variance;
     return variance * widths_share(widths, r) + widths->strain * widths->strain * r * r;
 }
 
 /* The derivative of that by r, over r. */
-static inline double widths_variance_slope(const sum_widths *widths, double variance, double r) {
+EVERYWHERE double widths_variance_slope(const sum_widths *widths, double variance, double r) {
     const double strained = 2 * widths->strain * widths->strain;
     if (r == 0 || widths_share(widths, r) == 0)
         return strained;

@@ -1,6 +1,8 @@
 """debye.torch, where PyTorch is installed."""
 
+import json
 import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +13,14 @@ import debye
 
 torch = pytest.importorskip("torch")
 curves = pytest.importorskip("debye.torch")
+
+
+@pytest.fixture(autouse=True, params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    with torch.device(request.param):
+        yield request.param
 
 
 def leaf(array):
@@ -40,9 +50,9 @@ def test_the_values_are_those_of_the_plain_call_in_the_type_given(dtype):
     xyz = torch.tensor(XYZ, dtype=dtype, requires_grad=True)
     got = curves.intensity(LABELS, xyz, torch.tensor(Q), thermal__biso=0.5)
     got.sum().backward()
-    assert got.dtype == xyz.grad.dtype == dtype
-    wanted = debye.intensity((LABELS, xyz.detach().double().numpy()), Q, thermal__biso=0.5)
-    np.testing.assert_allclose(got.detach().double(), wanted, 2e-4 + torch.finfo(dtype).eps)
+    assert got.dtype == xyz.grad.dtype == dtype and got.device == xyz.device
+    wanted = debye.intensity((LABELS, xyz.detach().double().cpu().numpy()), Q, thermal__biso=0.5)
+    np.testing.assert_allclose(got.detach().double().cpu(), wanted, 2e-4 + torch.finfo(dtype).eps)
 
 
 def loss(xyz, weights):
@@ -52,15 +62,15 @@ def loss(xyz, weights):
 def test_vmap_and_jacrev():
     xyz, weights = torch.tensor(XYZ), torch.tensor(WEIGHTS)
     got = torch.func.vmap(torch.func.grad(loss), (1, 0))(xyz.transpose(0, 1), weights)
-    np.testing.assert_allclose(got[2], exact(XYZ[2], WEIGHTS[2])[0], atol=1e-9)
+    np.testing.assert_allclose(got[2].cpu(), exact(XYZ[2], WEIGHTS[2])[0], atol=1e-9)
     rows = torch.func.jacrev(loss)(xyz[0], weights.T)
-    np.testing.assert_allclose(rows[1], exact(XYZ[0], WEIGHTS[1])[0], atol=1e-9)
+    np.testing.assert_allclose(rows[1].cpu(), exact(XYZ[0], WEIGHTS[1])[0], atol=1e-9)
 
 
 def test_compile():
     xyz = leaf(XYZ[0])
     torch.compile(loss, backend="aot_eager")(xyz, torch.tensor(WEIGHTS[0])).backward()
-    np.testing.assert_allclose(xyz.grad, exact(XYZ[0], WEIGHTS[0])[0], atol=1e-9)
+    np.testing.assert_allclose(xyz.grad.cpu(), exact(XYZ[0], WEIGHTS[0])[0], atol=1e-9)
 
 
 def test_a_second_derivative_is_refused():
@@ -86,6 +96,60 @@ def test_mistakes_are_named():
             curves.intensity(LABELS, positions, q, **keywords)
 
 
-def test_the_example_recovers_its_structure():
+def test_members_may_have_labels_of_their_own():
+    labels = [LABELS, LABELS[::-1], ["Au"] * 5]
+    got = curves.intensity(labels, torch.tensor(np.array([XYZ, XYZ + 1])), Q)
+    wanted = [
+        debye.intensity(member, Q, compute__tolerance=1e-9)
+        for member in zip(labels, XYZ, strict=True)
+    ]
+    np.testing.assert_allclose(got[1].cpu(), wanted, 1e-7)
+
+
+def test_a_kept_job_serves_only_its_own_curve():
+    xyz = torch.tensor(XYZ[0])
+    for labels, biso, scale in [
+        (LABELS, 0.5, 1),
+        (LABELS, 1, 1),
+        (LABELS[::-1], 1, 1),
+        (LABELS, 1, 9),
+    ] * 2:
+        settings = {"thermal__biso": biso, "compute__tolerance": 1e-9}
+        wanted = debye.pdf((labels, scale * XYZ[0]), Q, **settings)
+        np.testing.assert_allclose(
+            curves.pdf(labels, scale * xyz, Q, **settings).cpu(), wanted, atol=1e-6
+        )
+
+
+def test_a_table_of_factors_is_read_again(tmp_path):
+    xyz, species = torch.zeros(1, 3), [{"name": "Au", "table": "f.dat"}]
+    for factor in (2, 3):
+        np.savetxt(tmp_path / "f.dat", [[q, factor] for q in range(10)])
+        assert curves.intensity("Au", xyz, [1], species=species).item() == pytest.approx(factor**2)
+
+
+def test_the_arrays_stay_on_the_gpu_and_on_its_stream(device):
+    if device == "cpu":
+        pytest.skip("for a GPU")
+    stack = np.tile(XYZ, (2000, 1, 1))
+    xyz, weights = torch.tensor(stack), torch.tensor(WEIGHTS[0])
+    loss(xyz, weights)
+    late = torch.zeros_like(xyz)
+    torch.cuda.synchronize()
+    with torch.profiler.profile() as profile, torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(200_000_000)
+        late.copy_(xyz).requires_grad_()
+        (got,) = torch.autograd.grad(loss(late, weights).sum(), late)
+        torch.cuda.synchronize()
+    profile.export_chrome_trace("trace.json")
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    copies = [event["args"]["bytes"] for event in events if "DtoH" in event.get("name", "")]
+    assert 0 < sum(copies) < stack.nbytes / 100
+    np.testing.assert_allclose(got[-1].cpu(), exact(XYZ[2], WEIGHTS[0])[0], atol=1e-9)
+
+
+def test_the_example_recovers_its_structure(device):
+    if device == "cuda":
+        pytest.skip("its tensors are on the host")
     found = runpy.run_path(str(SOURCE / "examples/recover.py"))
     assert found["squared_rw"].min() < 0.01**2 and found["error"] < 0.1

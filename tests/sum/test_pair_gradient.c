@@ -25,8 +25,9 @@ static derivatives make_room(model_system *system) {
 static derivatives gradient_by(model_system *system, sum_options options) {
     const derivatives found = make_room(system);
     debye_error error;
-    if (sum_gradient(&system->job, slopes, &options,
-                     &(sum_derivatives){found.of[0], found.of[1], found.of[2]}, &error) != DEBYE_OK)
+    if (sum_gradients(
+            &(gradient_item){&system->job, slopes, {found.of[0], found.of[1], found.of[2]}}, 1,
+            &options, &error) != DEBYE_OK)
         fail_msg("%s", error.message);
     return found;
 }
@@ -196,14 +197,12 @@ static void it_stops_when_asked_and_keeps_to_its_memory(void **state) {
     (void)state;
     model_system system =
         system_make(&(system_recipe){.shape = "gold", .atoms = 2000, .q_max = 25, .q_count = 4});
-    const sum_derivatives room = {.position = make_room(&system).of[0]};
+    const gradient_item item = {&system.job, slopes, {.position = make_room(&system).of[0]}};
     debye_error error;
-    assert_int_equal(
-        sum_gradient(&system.job, slopes, &(sum_options){1e-4, .progress = stop}, &room, &error),
-        DEBYE_STOPPED);
-    assert_int_equal(
-        sum_gradient(&system.job, slopes, &(sum_options){1e-4, .memory = 1e5}, &room, &error),
-        DEBYE_BAD_INPUT);
+    assert_int_equal(sum_gradients(&item, 1, &(sum_options){1e-4, .progress = stop}, &error),
+                     DEBYE_STOPPED);
+    assert_int_equal(sum_gradients(&item, 1, &(sum_options){1e-4, .memory = 1e5}, &error),
+                     DEBYE_BAD_INPUT);
     assert_non_null(strstr(error.message, "compute.memory"));
     pool_release(&system.memory);
 }

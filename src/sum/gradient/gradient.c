@@ -1,5 +1,5 @@
-/* A gradient from its parts: the even density of a periodic system, and the pairs, again with finer
-   tables if their error is too large beside what was found. */
+/* A gradient on the CPU, from its parts: the even density of a periodic system, and the pairs,
+   again with finer tables if their error is too large beside what was found. */
 #include "sum/gradient.h"
 
 #include "sum/gradient/pairs.h"
@@ -139,13 +139,14 @@ static debye_status add_gradient(gradient_task *asked, pool *memory, double *con
     return DEBYE_OK;
 }
 
-debye_status sum_gradient(const sum_job *job, const double *slope, const sum_options *options,
-                          const sum_derivatives *total, debye_error *error) {
+debye_status gradient_on_cpu(const gradient_item *item, const sum_options *options,
+                             debye_error *error) {
+    const sum_derivatives *total = &item->total;
     double *const totals[TERM_KINDS] = {total->position, total->weight, total->variance};
     gradient_task asked = {.options = options};
     sum_job narrowed = {0};
     pool memory = {0};
-    debye_status status = narrow_axis(job, slope, &memory, &narrowed, &asked, error);
+    debye_status status = narrow_axis(item->job, item->slope, &memory, &narrowed, &asked, error);
     if (status == DEBYE_OK && narrowed.q_count > 0)
         status = add_gradient(&asked, &memory, totals, error);
     pool_release(&memory);

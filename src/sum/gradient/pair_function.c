@@ -1,35 +1,13 @@
-/* The terms of a pair by the chain rule, and their tables by Chebyshev interpolation. */
+/* The terms of a pair, and their tables. */
 #include "sum/gradient/pair_function.h"
 
 #include <string.h>
 
-#include "sum/widths.h"
-
-/* A cell is interpolated one degree higher than is kept, and what is dropped is its error. */
 enum { NODES = CELL_COEFFICIENTS + 1, CACHE_LINE = 64 };
 /* A table has no more cells than cost half of what its pairs would without it. */
 static const double pairs_for_a_cell = 2 * NODES, most_cells = 0x1p20;
 /* Fewer cells than this are not worth a thread. */
 enum { LEAST_SHARED_CELLS = 2048 };
-
-/* `sum` is U_i + U_j. */
-static pair_terms apply_chain_rule(const pair_function *function, double r, double sum,
-                                   series_point at) {
-    const sum_widths *widths = function->widths;
-    pair_terms terms = {{at.by_r, at.value, at.by_variance}};
-    if (widths) {
-        terms.of[BY_POSITION] += at.by_variance * widths_variance_slope(widths, sum, r);
-        terms.of[BY_VARIANCE] *= widths_share(widths, r);
-    }
-    const double cutoff = function->window_cutoff;
-    if (cutoff > 0) {
-        const double window = window_at(SUM_WINDOW_POSITIVE, r / cutoff);
-        for (term_kind kind = 0; kind < TERM_KINDS; kind++)
-            terms.of[kind] *= window;
-        terms.of[BY_POSITION] += at.value * window_slope(r / cutoff) / (cutoff * cutoff);
-    }
-    return terms;
-}
 
 void pair_function_at(const pair_function *function, size_t count, const double *r,
                       const double *own, pair_terms *terms) {
@@ -40,48 +18,19 @@ void pair_function_at(const pair_function *function, size_t count, const double 
         variance[n] = widths_variance(function->widths, function->variance + own[n], r[n]);
     series_at(&function->series, count, r, variance, at);
     for (size_t n = 0; n < count; n++)
-        terms[n] = apply_chain_rule(function, r[n], function->variance + own[n], at[n]);
+        terms[n] = terms_by_chain_rule(function->widths, function->window_cutoff, r[n],
+                                       function->variance + own[n], at[n]);
 }
 
-/* The table starts well past the kink that widths have at their onset, and their poles at 0. */
 term_table table_lay_out(const task *work, double pairs, double phase) {
-    double frequency = greater(task_highest_q(work), 1 / work->diameter), nearest = 0;
-    if (work->widths) {
-        const double onset = widths_onset(work->widths);
-        nearest = onset > 0 ? greater(1.2 * onset, 16 / frequency) : 0;
-        frequency += widths_bandwidth(work->widths, work->set_count, work->q_max, nearest);
-    }
-    const double width = phase / frequency, first = ceil(nearest / width + 0.5);
+    const smooth_range smooth =
+        terms_smooth_range(work->widths, work->set_count, work->q_max,
+                           greater(task_highest_q(work), 1 / work->diameter));
+    const double width = phase / smooth.frequency, first = ceil(smooth.nearest / width + 0.5);
     const double end =
         lesser(work->diameter / width + 2, lesser(pairs / pairs_for_a_cell, most_cells));
     return end >= first + 1 ? (term_table){width, (size_t)first, .end = (size_t)end}
                             : (term_table){.width = 1};
-}
-
-/* From the values at the nodes to the coefficients of a cell, and last to the one that is dropped.
- */
-typedef struct {
-    double node[NODES], matrix[NODES][NODES];
-} cell_rule;
-
-static cell_rule make_rule(void) {
-    /* The powers of t in the Chebyshev polynomials of 2 t. */
-    double powers[CELL_COEFFICIENTS][CELL_COEFFICIENTS] = {{1}, {0, 2}};
-    for (int m = 2; m < CELL_COEFFICIENTS; m++)
-        for (int p = 0; p <= m; p++)
-            powers[m][p] = (p ? 4 * powers[m - 1][p - 1] : 0) - powers[m - 2][p];
-    cell_rule rule = {0};
-    for (int n = 0; n < NODES; n++) {
-        const double angle = M_PI * (n + 0.5) / NODES;
-        rule.node[n] = cos(angle) / 2;
-        for (int m = 0; m < CELL_COEFFICIENTS; m++) {
-            const double weight = (m ? 2.0 : 1.0) / NODES * cos(m * angle);
-            for (int p = 0; p <= m; p++)
-                rule.matrix[p][n] += weight * powers[m][p];
-        }
-        rule.matrix[CELL_COEFFICIENTS][n] = 2.0 / NODES * cos(CELL_COEFFICIENTS * angle);
-    }
-    return rule;
 }
 
 static void fill_cell(const pair_function *function, const cell_rule *rule, size_t cell,
@@ -124,7 +73,7 @@ debye_status table_fill(pair_function *function, double q_max, int threads, pool
             return OUT_OF_MEMORY(error);
         table->cells[kind] = cells[kind] = room + -(uintptr_t)room % CACHE_LINE / sizeof *room;
     }
-    const cell_rule rule = make_rule();
+    const cell_rule rule = cell_rule_make(CELL_COEFFICIENTS);
 #pragma omp parallel for reduction(max                                                             \
                                    : worst[:TERM_KINDS])                                           \
     num_threads(threads) if (table->end > LEAST_SHARED_CELLS)

@@ -7,16 +7,6 @@
 #include "sum/task.h"
 #include "sum/tiles/tiles.h"
 
-/* What a point's derivatives are sums of: the function's derivative by r, over r; the function; and
-   its derivative by U_i + U_j. */
-typedef enum { BY_POSITION, BY_WEIGHT, BY_VARIANCE, TERM_KINDS } term_kind;
-
-typedef struct {
-    double of[TERM_KINDS];
-} pair_terms;
-
-enum { CELL_COEFFICIENTS = 8 };
-
 /* Cell n is a polynomial in r / width - n, from -1/2 to 1/2. Cell 0 is all zeros. */
 typedef struct {
     double width;
@@ -47,16 +37,9 @@ term_table table_lay_out(const task *work, double pairs, double phase);
 debye_status table_fill(pair_function *function, double q_max, int threads, pool *memory,
                         debye_error *error);
 
-/* For each point of a tile, the sums over its pairs of the other point's weight times: the three
-   parts of the force, the term, and its derivative by the variance. */
-enum { SUM_X, SUM_WEIGHT = 3, SUM_VARIANCE, POINT_SUMS };
-
+/* For each point of a tile. */
 typedef struct {
     double of[POINT_SUMS][TILE_POINTS];
 } tile_sums;
-
-static inline term_kind kind_of_sum(int sum) {
-    return sum < SUM_WEIGHT ? BY_POSITION : sum == SUM_WEIGHT ? BY_WEIGHT : BY_VARIANCE;
-}
 
 #endif

@@ -25,12 +25,8 @@ typedef struct {
     double scale[TERM_KINDS];  /* of the tally */
 } gradient_pass;
 
-static bool is_reference(const gradient_task *asked) {
-    return asked->options->method && strcmp(asked->options->method, "reference") == 0;
-}
-
 static term_table table_of(const gradient_task *asked, int a, int b, double phase) {
-    const bool has_table = !asked->work.variances && !is_reference(asked);
+    const bool has_table = !asked->work.variances && !gradient_is_reference(asked->options);
     return table_lay_out(&asked->work, has_table ? task_pairs_between(&asked->work, a, b) : 0,
                          phase);
 }
@@ -40,9 +36,10 @@ static series_range range_of(const gradient_task *asked, int a, int b, double (*
                              const term_table *table) {
     const task *work = &asked->work;
     const double common = task_set_variance(work, a) + task_set_variance(work, b);
-    series_range range = {greater(work->diameter, (double)table->end * table->width),
-                          common + own[a][0] + own[b][0], common + own[a][1] + own[b][1],
-                          is_reference(asked) ? 0 : task_pairs_between(&asked->work, a, b)};
+    series_range range = {
+        greater(work->diameter, (double)table->end * table->width), common + own[a][0] + own[b][0],
+        common + own[a][1] + own[b][1],
+        gradient_is_reference(asked->options) ? 0 : task_pairs_between(&asked->work, a, b)};
     if (work->widths) {
         range.least_variance *= widths_share(work->widths, 0);
         range.most_variance = widths_variance(work->widths, range.most_variance, range.longest);
@@ -174,7 +171,9 @@ static debye_status start(session *pass, double phase, debye_error *error) {
     /* Without a table a pair takes so long that a unit must be short, to be stopped in time. */
     const double tiles = self->tiles.first_tile[work->set_count];
     const double meets = isfinite(work->cutoff) ? 2 * images_expected(work).columns : tiles;
-    const double longest = is_reference(self->asked) ? 1 : work->variances ? 16 : STRIP_TILES;
+    const double longest = gradient_is_reference(self->asked->options) ? 1
+                           : work->variances                           ? 16
+                                                                       : STRIP_TILES;
     TRY(tiler_number(pass, (uint32_t)lesser(longest, tiles * meets / wanted_units + 1),
                      &self->tiles, error));
     pass->units = self->tiles.tiled.units;

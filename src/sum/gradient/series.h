@@ -8,14 +8,8 @@
 #define DEBYE_SUM_GRADIENT_SERIES_H
 
 #include "base/error.h"
-#include "sum/portable.h"
-#include "sum/sum.h"
+#include "sum/gradient/terms.h"
 
-/* Of the Gaussian, in steps squared. With steps no wider than WIDEST_BIN, aliases are below 1e-14.
- */
-#define SERIES_VARIANCE 3.3
-/* A Gaussian has fallen to 1e-16 this many deviations out. */
-#define SERIES_REACH 8.6
 /* In steps. Nearer to 0, the derivative of (r k) / r would lose three digits. */
 #define SERIES_LEAST_PLACE 0.2
 
@@ -31,12 +25,6 @@ typedef struct {
     double least_variance; /* which the samples have already */
     const struct cpu_kernels *kernels;
 } sinc_series;
-
-typedef struct {
-    double value;
-    double by_r; /* the derivative by r, over r */
-    double by_variance;
-} series_point;
 
 /* What samples are to serve. Anything else is summed over q. */
 typedef struct {

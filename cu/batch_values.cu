@@ -1,0 +1,324 @@
+/* The sums of a batch: pairs to the moments of cells, cells to nodes, and nodes to q. */
+#include "batch_nodes.cuh"
+#include "batch_pairs.cuh"
+#include "batch_product.cuh"
+
+/* A cell has the sums of w (2 t)^m, and last the low part of the first. An odd number of words also
+   spreads the cells over all the banks. */
+constexpr int CELL_WORDS = BATCH_MOMENTS + 1;
+constexpr float MOMENT_UNIT = 0x1p21F;
+/* A node has a high and a low word. */
+constexpr double NODE_UNIT = 0x1p24;
+constexpr int VALUE_THREADS = 768, EXACT_THREADS = 512;
+
+/* Adds to words in shared memory. One that wraps round gives what it lost to its total. */
+template <int Count>
+__device__ __forceinline__ void add_shared(int *words, int stride, const int *values,
+                                           long long *totals) {
+    int wraps[Count], any = 0;
+    UNROLL
+    for (int n = 0; n < Count; n++) {
+        const int before = atomicAdd(&words[n * stride], values[n]);
+        const auto after = static_cast<int>(static_cast<unsigned>(before) + values[n]);
+        any |= wraps[n] = (before ^ after) & (values[n] ^ after);
+    }
+    if (any >= 0)
+        return;
+    UNROLL
+    for (int n = 0; n < Count; n++)
+        if (wraps[n] < 0)
+            add_to(&totals[n], values[n] < 0 ? -(1LL << 32) : 1LL << 32);
+}
+
+/* Weights are summed as shares of the heaviest in their set. */
+struct summed_pairs {
+    using real = float;
+    using sum = float;
+    static constexpr int SUMS = 0;
+    double row_scale, column_scale;
+
+    __device__ summed_pairs(const batch_view &batch, const block_work &work)
+        : row_scale(1 / fmax(set_of(batch, work.member, work.row_group).heaviest, 1e-300)),
+          column_scale(1 / fmax(set_of(batch, work.member, work.column_group).heaviest, 1e-300)) {
+    }
+
+    __device__ void keep(size_t, const float *) const {
+    }
+};
+
+__device__ __forceinline__ int whole_of(float rounded) {
+    return __float_as_int(rounded) - __float_as_int(ROUND_FLOAT);
+}
+
+template <bool Weighted>
+struct moment_pairs : summed_pairs {
+    static constexpr int EACH = 4;
+    cell_slab slab;
+    int *words;
+    long long *totals; /* from the slab's first cell */
+
+    __device__ __forceinline__ void add(const pair_unit &, int, int, near_point<float> a,
+                                        near_point<float> b, bool counts, float *, float *) const {
+        const pair_place<float> place = place_of(a, b);
+        const uint32_t cell = place.cell - slab.first;
+        if (!counts || cell >= static_cast<uint32_t>(slab.count))
+            return;
+        int values[CELL_WORDS];
+        const float s = 2 * place.t, first = Weighted ? a.weight * MOMENT_UNIT : MOMENT_UNIT;
+        const float second = Weighted ? b.weight : 1, rounded = fmaf(first, second, ROUND_FLOAT);
+        values[0] = whole_of(rounded);
+        values[BATCH_MOMENTS] =
+            whole_of(fmaf(fmaf(first, second, ROUND_FLOAT - rounded), MOMENT_UNIT, ROUND_FLOAT));
+        float power = first * second;
+        UNROLL
+        for (int m = 1; m < BATCH_MOMENTS; m++) {
+            values[m] = whole_of(fmaf(power, s, ROUND_FLOAT));
+            power *= s;
+        }
+        add_shared<BATCH_MOMENTS + Weighted>(&words[cell * CELL_WORDS], 1, values,
+                                             &totals[cell * CELL_WORDS]);
+    }
+};
+
+template <bool Weighted>
+static __global__ void __launch_bounds__(VALUE_THREADS)
+    add_moments(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
+                pair_launch shape, long long *moments) {
+    extern __shared__ __align__(16) int words[];
+    const block_work work(batch, shape);
+    if (work.is_idle(batch))
+        return;
+    const cell_slab slab(grid, shape);
+    const size_t first = work.row * (grid.end - grid.first) + slab.first - grid.first;
+    moment_pairs<Weighted> pairs = {{batch, work}, slab, words, &moments[first * CELL_WORDS]};
+    for (int n = threadIdx.x; n < slab.count * CELL_WORDS; n += blockDim.x)
+        words[n] = 0;
+    __syncthreads();
+    slab.go_through(batch, grid, shape, work, pairs);
+    __syncthreads();
+    for (int n = threadIdx.x; n < slab.count * CELL_WORDS; n += blockDim.x)
+        if (words[n] != 0)
+            add_to(&pairs.totals[n], words[n]);
+}
+
+struct spread_pairs : summed_pairs {
+    static constexpr int EACH = 1;
+    const batch_view &batch;
+    const batch_grid &grid;
+    node_slab slab;
+    double common_variance;
+    int *words;        /* [high, low][node of the slab] */
+    long long *totals; /* [node][high, low] */
+
+    __device__ void add_share(int node, double share) const {
+        const double high = share + ROUND_DOUBLE;
+        const int values[] = {
+            __double2loint(high),
+            __double2loint(fma(share - (high - ROUND_DOUBLE), NODE_UNIT, ROUND_DOUBLE))};
+        add_shared<2>(&words[node - slab.lowest], slab.count, values, &totals[2 * abs(node)]);
+    }
+
+    __device__ void add(const pair_unit &unit, int i, int j, near_point<float> a,
+                        near_point<float> b, bool counts, float *, float *) const {
+        exact_pair pair;
+        if (!counts || !slab.find(batch, grid, unit, i, j, a, b, &pair))
+            return;
+        double size =
+            NODE_UNIT * (pair.row_weight * row_scale) * (pair.column_weight * column_scale);
+        if (grid.window_cutoff > 0)
+            size *= window_at(SUM_WINDOW_POSITIVE, pair.distance / grid.window_cutoff);
+        const blurred_distance blurred(grid, pair.distance, pair.variance, common_variance);
+        if (!blurred.is_near_zero()) {
+            blurred.for_each_node(
+                grid, [&](int x, double, double weight) { add_share(x, size * weight * x); });
+            return;
+        }
+        for (int x = 1, last = __double2int_rn(blurred.r) + blurred.reach(grid); x <= last; x++)
+            add_share(x, size * folded_share(x, blurred.r, blurred.variance).value);
+    }
+};
+
+static __global__ void __launch_bounds__(EXACT_THREADS)
+    spread_rest(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
+                pair_launch shape, long long *shares) {
+    extern __shared__ __align__(16) int words[];
+    const block_work work(batch, shape);
+    if (work.is_idle(batch))
+        return;
+    const node_slab slab(grid, shape);
+    spread_pairs pairs = {{batch, work},
+                          batch,
+                          grid,
+                          slab,
+                          common_variance(batch, grid, work.member, work.row_group) +
+                              common_variance(batch, grid, work.member, work.column_group),
+                          words,
+                          &shares[2 * work.row * grid.nodes]};
+    for (int n = threadIdx.x; n < 2 * slab.count; n += blockDim.x)
+        words[n] = 0;
+    __syncthreads();
+    slab.go_through(batch, grid, shape, work, pairs);
+    __syncthreads();
+    for (int n = threadIdx.x; n < 2 * slab.count; n += blockDim.x)
+        if (words[n] != 0)
+            add_to(&pairs.totals[2 * abs(slab.lowest + n % slab.count) + n / slab.count], words[n]);
+}
+
+/* The mass at each node, from the cells and from the pairs that were spread by themselves. */
+struct node_product {
+    size_t rows;
+    int columns;
+    cell_stencils stencils;
+    const long long *moments, *shares; /* the second may be NULL */
+    double *masses;
+
+    __device__ inner_range inner(int first, int end) const {
+        if (stencils.entries == 0)
+            return {};
+        return {BATCH_MOMENTS * stencils.cell_at(first - stencils.taps / 2 - 1),
+                BATCH_MOMENTS * stencils.cell_at(end + stencils.taps / 2 + 1)};
+    }
+
+    __device__ double left(size_t member, int entry) const {
+        const size_t cells = stencils.entries / BATCH_MOMENTS;
+        const int m = entry % BATCH_MOMENTS;
+        const long long *words =
+            &moments[((blockIdx.z * rows + member) * cells + entry / BATCH_MOMENTS) * CELL_WORDS];
+        const double low = m == 0 ? static_cast<double>(words[BATCH_MOMENTS]) / MOMENT_UNIT : 0;
+        return (static_cast<double>(words[m]) + low) * (1 / (MOMENT_UNIT * 32)) * (32 >> m);
+    }
+
+    __device__ double right(int entry, int node) const {
+        return stencils.at(static_cast<int>(blockIdx.z), entry / BATCH_MOMENTS, entry, node);
+    }
+
+    __device__ void put(size_t member, int node, double mass) const {
+        const size_t at = (blockIdx.z * rows + member) * columns + node;
+        if (shares)
+            mass += (static_cast<double>(shares[2 * at]) +
+                     static_cast<double>(shares[2 * at + 1]) / NODE_UNIT) /
+                    NODE_UNIT;
+        masses[at] = mass;
+    }
+};
+
+/* Each pair of points is in P twice. */
+static __global__ void combine_groups(const __grid_constant__ batch_view batch,
+                                      const __grid_constant__ batch_grid grid, member_range members,
+                                      const double *transformed) {
+    const size_t count = batch.terms.q_count, k = thread_number() % count;
+    const size_t index = thread_number() / count, member = members.first + index;
+    if (index >= members.count || batch.state[member].is_done)
+        return;
+    double sum = 0;
+    for (int a = 0, pair = 0; a < batch.pattern.groups; a++) {
+        for (int b = 0; b <= a; b++, pair++) {
+            const double scale =
+                set_of(batch, member, a).heaviest * set_of(batch, member, b).heaviest;
+            if (scale == 0)
+                continue;
+            const double variance =
+                common_variance(batch, grid, member, a) + common_variance(batch, grid, member, b);
+            sum += 2 * scale * batch.terms.product[pair * count + k] *
+                   node_gain(grid, variance, batch.terms.q[k]) *
+                   transformed[(pair * members.count + index) * count + k];
+        }
+    }
+    batch.sums[member * count + k] = sum;
+}
+
+/* The truncation of the moments is bounded as if it had one sign. The rounding of distances is
+   random, and NOISE_SIGMAS also allows for one point's being shared by its pairs in a unit. Both
+   hold for any factors, as |f_a f_b| is at most the mean of their squares. */
+static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
+    estimate_errors(const __grid_constant__ batch_view batch,
+                    const __grid_constant__ batch_grid grid, member_range members,
+                    const long long *moments, double allowed) {
+    constexpr double NOISE_SIGMAS = 30, ERROR_OF_NODES = 2e-10;
+    const size_t member = members.first + blockIdx.x, cells = grid.end - grid.first;
+    member_state &state = batch.state[member];
+    const bool was_done = state.is_done;
+    const auto width = static_cast<float>(grid.width), q = static_cast<float>(grid.q_max);
+    const auto radius = static_cast<float>(state.tile_radius);
+    double bound = 0, variance = 0;
+    for (int a = 0; a < batch.pattern.groups && cells > 0; a++) {
+        const set_totals &own = set_of(batch, member, a);
+        double terms = 0;
+        for (int b = 0; b < batch.pattern.groups && own.sum > 0; b++) {
+            const set_totals &other = set_of(batch, member, b);
+            const long long *counts =
+                &moments[(pair_number(a, b) * members.count + blockIdx.x) * cells * CELL_WORDS];
+            double sizes = 0, noise = 0;
+            for (size_t n = threadIdx.x; n < cells && other.sum > 0; n += blockDim.x) {
+                const float count = static_cast<float>(counts[n * CELL_WORDS]) / MOMENT_UNIT;
+                const float r = static_cast<float>(grid.first + n) * width;
+                const float rounding =
+                    0x1p-24F * (0.55F * sqrtf(r * r + 1.5F * radius * radius) + 8 * width) *
+                    fminf(0.44F * (q + 1 / static_cast<float>(grid.longest)), 1 / r);
+                sizes += count * fminf(0.5F, 1.5F / (q * r));
+                noise += count * rounding * rounding;
+            }
+            const double scale = own.heaviest * other.heaviest;
+            terms += (a == b ? 2 : 1) * scale * block_join<joined_by::SUM>(sizes) / own.sum;
+            noise = block_join<joined_by::SUM>(noise);
+            if (other.sum > 0)
+                variance = fmax(variance, noise * (scale / own.sum) * (scale / other.sum));
+        }
+        bound = fmax(bound, grid.truncation * terms);
+    }
+    __syncthreads();
+    if (threadIdx.x != 0 || was_done)
+        return;
+    state.error = ERROR_OF_NODES + bound + NOISE_SIGMAS * 2 * sqrt(variance);
+    state.is_done = cells == 0 || state.error <= allowed;
+    if (!state.is_done)
+        atomicAdd(&batch.findings->members_left, 1U);
+}
+
+debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allowed, bool *fits,
+                             debye_error *error) {
+    const batch_view &batch = pass->batch->view;
+    const size_t q_count = batch.terms.q_count, cells = grid.end - grid.first;
+    const size_t moment_words = cells * CELL_WORDS,
+                 share_words = grid.has_rest ? 2 * grid.nodes : 0;
+    const size_t held =
+        members_at_a_time(batch, 8 * (moment_words + share_words + grid.nodes + q_count));
+    const size_t most_rows = held * pair_count(batch);
+    cell_stencils stencils(batch, grid, BATCH_MOMENTS);
+    long long *moments = nullptr;
+    double *masses = nullptr, *transformed = nullptr;
+    const auto share = [&](dealer &room) {
+        stencils.shares = room.take<double>(stencils.size());
+        moments = room.take<long long>(most_rows * (moment_words + share_words));
+        masses = room.take<double>(most_rows * grid.nodes);
+        transformed = room.take<double>(most_rows * q_count);
+    };
+    TRY(deal(pass, BUFFER_BATCH_GRIDS, share, fits, error));
+    if (*fits && cells > 0)
+        TRY(fill_stencils(pass, grid, BY_WEIGHT, stencils, error));
+    const bool is_weighted = batch.pattern.weight || batch.arrays.weight.at;
+    for (size_t first = 0; *fits && first < batch.members; first += held) {
+        const member_range members = {first, fewer(held, batch.members - first)};
+        const size_t rows = members.count * pair_count(batch);
+        long long *shares = grid.has_rest ? moments + rows * moment_words : nullptr;
+        CUDA_TRY(cudaMemsetAsync(moments, 0, rows * (moment_words + share_words) * sizeof *moments,
+                                 pass->stream),
+                 "clearing the sums");
+        if (cells > 0)
+            TRY(launch_pairs(pass, grid, members, needs_of_cells(grid, CELL_WORDS * sizeof(int)),
+                             error, is_weighted ? add_moments<true> : add_moments<false>, moments));
+        if (grid.has_rest)
+            TRY(launch_pairs(pass, grid, members, needs_of_nodes(grid), error, spread_rest,
+                             shares));
+        TRY(launch_product(
+            pass, node_product{members.count, grid.nodes, stencils, moments, shares, masses},
+            pair_count(batch), error));
+        TRY(transform_rows(pass, rows, masses, {grid.nodes, nullptr, grid.step},
+                           {static_cast<int>(q_count), batch.terms.q, 0}, transformed, error));
+        TRY(launch_each(pass, error, combine_groups, members.count * q_count, batch, grid, members,
+                        transformed));
+        TRY(launch_members(pass, error, estimate_errors, members.count, cells + 1, batch, grid,
+                           members, moments, allowed));
+    }
+    return DEBYE_OK;
+}

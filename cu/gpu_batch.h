@@ -1,0 +1,46 @@
+/* The GPU's side of sum/batch.h, from C. */
+#ifndef DEBYE_CU_GPU_BATCH_H
+#define DEBYE_CU_GPU_BATCH_H
+
+#include "gpu.h"
+#include "sum/batch/grid.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* As gpu_open, with the stream of batch_start. It borrows the options, for their progress. */
+debye_status gpu_batch_open(const hardware *machine, const sum_options *options,
+                            void *const *stream, gpu_pass **pass, debye_error *error);
+
+/* The GPU in whose memory an address is, or -1. */
+int gpu_holding(const void *address);
+
+/* In either direction, in the order of the pass's stream. It waits for the copy. */
+debye_status gpu_copy(gpu_pass *pass, void *to, const void *from, size_t bytes, debye_error *error);
+
+/* Sorts the points into tiles. A batch that does not fit in the GPU's memory is not sound either.
+ */
+debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *survey,
+                            bool *is_sound, debye_error *error);
+
+/* The second grid is for the members whose error in float is more than is allowed. */
+typedef struct {
+    batch_grid grid[2];
+    double allowed;
+} batch_attempts;
+
+debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,
+                              const batch_attempts *values, double *errors, bool *is_done,
+                              debye_error *error);
+
+/* `values` is NULL unless the derivatives need them. */
+debye_status gpu_batch_gradient(gpu_pass *pass, const batch_request *request,
+                                const batch_attempts *values, const batch_attempts *pairs,
+                                const batch_arrays *derivatives, bool *is_done, debye_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

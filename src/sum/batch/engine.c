@@ -1,0 +1,100 @@
+/* The variant of `histogram` that gives a GPU many small jobs in one launch. */
+#include "sum/engine.h"
+#include "gpu.h"
+#include "sum/batch/grid.h"
+#include "sum/batch/jobs.h"
+
+static engine_cost cost(const task *work, const hardware *machine) {
+    const double pairs = batch_pairs_met(work->points->count, work->periodic);
+    const bool has_cells = !work->variances && work->target > BATCH_LEAST_FLOAT_TOLERANCE;
+    const double speed = gpu_rate(&machine->gpu) / 3e13;
+    const double in_double = machine->gpu.double_cost / 2 / speed;
+    const double groups = (double)sum_pair_index((size_t)work->points->groups, 0);
+    const double nodes = work->diameter * work->q_max + 100, count = (double)work->q_count;
+    return (engine_cost){.seconds = 1e-5 + 2e-8 * (double)work->points->count + 4e-9 * count +
+                                    pairs * (has_cells ? BATCH_CELL_SECONDS / speed
+                                                       : BATCH_NODE_SECONDS * in_double) +
+                                    2e-13 * in_double * groups * nodes * (count + 1000),
+                         .bytes = 50 * (double)work->points->count + 8 * groups * count};
+}
+
+const engine batch_engine = {
+    .name = "histogram",
+    .device = SUM_DEVICE_GPU,
+    .automatic = true,
+    .features = FEATURE_PERIODIC | FEATURE_SHARP_CUTOFF | FEATURE_WIDTHS | FEATURE_STRAIN |
+                FEATURE_VARIANCES | FEATURE_PROFILES,
+    .needs = FEATURE_TOGETHER,
+    .cost = cost,
+};
+
+bool sum_runs_together(const sum_plan *plan) {
+    return plan->method && engine_at((size_t)plan->engine) == &batch_engine;
+}
+
+static debye_status give_result(const sum_item *item, const double *row, double estimate,
+                                double seconds, debye_error *error) {
+    sum_result *result = item->result;
+    result->intensity = POOL_ARRAY(&result->memory, double, item->job->q_count);
+    if (!result->intensity)
+        return OUT_OF_MEMORY(error);
+    for (size_t k = 0; k < item->job->q_count; k++)
+        result->intensity[k] = item->job->self[k] + row[k];
+    result->error_estimate = estimate;
+    result->seconds = seconds;
+    result->passes = 1;
+    return DEBYE_OK;
+}
+
+static debye_status sum_joined(sum_batch *batch, const joined_jobs *joined, void *context,
+                               bool *is_done, debye_error *error) {
+    const sum_item *items = context;
+    const size_t count = joined->terms.q_count;
+    const double began = hardware_clock();
+    pool scratch = {0};
+    double *rows = pool_take(&scratch, joined->count, (count + 1) * sizeof *rows);
+    if (!rows)
+        return OUT_OF_MEMORY(error);
+    double *estimates = rows + joined->count * count;
+    batch_request request = {&joined->terms, .tolerance = INFINITY, .rows = {rows, false}};
+    for (size_t n = 0; n < joined->count; n++)
+        request.tolerance = lesser(request.tolerance, items[joined->chosen[n]].options->tolerance);
+    debye_status status = batch_values(batch, &request, estimates, is_done, error);
+    const double each = (hardware_clock() - began) / (double)joined->count;
+    for (size_t n = 0; status == DEBYE_OK && *is_done && n < joined->count; n++)
+        status =
+            give_result(&items[joined->chosen[n]], &rows[n * count], estimates[n], each, error);
+    pool_release(&scratch);
+    return status;
+}
+
+static debye_status run_alone(const sum_item *item, const sum_options *whole) {
+    sum_options options = *item->options;
+    options.runs_together = false;
+    options.threads = whole->threads;
+    options.progress = whole->progress;
+    options.progress_context = whole->progress_context;
+    TRY(sum_make_plan(item->job, &options, item->plan, item->cause));
+    return sum_run(item->job, &options, item->plan, item->result, item->cause);
+}
+
+debye_status sum_run_together(sum_item *items, size_t count, const sum_options *options,
+                              debye_error *error) {
+    pool scratch = {0};
+    const sum_job **jobs = POOL_ARRAY(&scratch, const sum_job *, count);
+    bool *is_done = POOL_ARRAY(&scratch, bool, count);
+    for (size_t n = 0; jobs && n < count; n++)
+        jobs[n] = items[n].job;
+    debye_status status = jobs && is_done
+                              ? batch_each(jobs, count, options, sum_joined, items, is_done, error)
+                              : OUT_OF_MEMORY(error);
+    for (size_t n = 0; status == DEBYE_OK && n < count; n++) {
+        const debye_status own = is_done[n] ? DEBYE_OK : run_alone(&items[n], options);
+        if (own == DEBYE_STOPPED)
+            status = FAIL(error, own, "stopped");
+        else if (own != DEBYE_OK)
+            *items[n].status = own;
+    }
+    pool_release(&scratch);
+    return status;
+}

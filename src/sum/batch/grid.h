@@ -1,0 +1,77 @@
+/* How the distances of a batch are laid out.
+
+   r sinc(q r) is a sine, and damping it is a convolution with a Gaussian in r. So a pair can be
+   spread by a Gaussian onto evenly spaced nodes, from which one matrix product gives every q. A
+   gradient takes the same steps backwards. A pair touches 30 nodes or more, so most pairs go
+   through narrow cells: they are added to the moments of a cell, or read its polynomial. */
+#ifndef DEBYE_SUM_BATCH_GRID_H
+#define DEBYE_SUM_BATCH_GRID_H
+
+#include "sum/batch.h"
+#include "sum/gradient/terms.h"
+#include "sum/period.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    double least_variance, most_variance; /* in any member */
+} group_survey;
+
+typedef struct {
+    double diameter;
+    double widest_spread; /* of the variances within one set */
+    group_survey group[BATCH_MOST_GROUPS];
+} batch_survey;
+
+typedef enum { CELLS_NONE, CELLS_OF_MOMENTS, CELLS_IN_FLOAT, CELLS_IN_DOUBLE } cell_kind;
+
+enum { BATCH_MOMENTS = 6, FLOAT_COEFFICIENTS = 4 };
+
+typedef struct {
+    double longest;       /* of the distances that count */
+    double window_cutoff; /* of the positive window, or 0 */
+    bool has_widths;
+    sum_widths widths;
+    double q_max, least_frequency;
+    double most_partners; /* of one point */
+
+    double step; /* node n is at n step */
+    int nodes;
+    int margin; /* no Gaussian reaches more nodes to one side */
+
+    cell_kind kind;
+    cell_rule rule;
+    double width;      /* cell n holds the distances that round to n width */
+    int first, end;    /* of the cells */
+    bool has_rest;     /* some pairs may be in no cell */
+    double truncation; /* the error of a cell's moments, for a wave of size 1 */
+
+    double pairs; /* that are met in the largest member, about */
+} batch_grid;
+
+/* Seconds for a pair, in a cell or not, on a GPU that makes 3e13 operations a second. */
+#define BATCH_CELL_SECONDS 4e-12
+#define BATCH_NODE_SECONDS 1e-10
+
+#define BATCH_LEAST_FLOAT_TOLERANCE 4e-6
+
+/* How many images on each side, along one edge, a point of the cell can meet. */
+EVERYWHERE double batch_images_along(const periodic_cell *cell, double cutoff, int axis) {
+    return ceil(cutoff * length_of(cell->reciprocal[axis]));
+}
+
+/* About how many pairs the kernels meet in a member, with those that only fill their tiles. */
+double batch_pairs_met(size_t points, const sum_periodic *periodic);
+
+/* False when the nodes would be too many. The cells are of the kind that is wanted; or in double,
+   where float will not serve a gradient; or there are none. */
+bool batch_lay_out(const batch_job *job, const batch_survey *survey, const batch_terms *terms,
+                   double tolerance, cell_kind wanted, batch_grid *grid);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

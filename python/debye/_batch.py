@@ -1,6 +1,6 @@
 """Turns whatever stands for one structure or several into what the library takes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -98,8 +98,8 @@ def _pack_one(atoms: Structure) -> tuple[object, ...]:
     return pack(atoms, numbers(atoms.positions, "the positions", (-1, 3)), cell_edges(atoms.cell))
 
 
-def _pack_list(members: Sequence[Any], are_frames: bool) -> Batch:
-    packed = []
+def _pack_list(members: Iterable[Any], are_frames: bool) -> Batch:
+    packed, is_lazy = [], isinstance(members, Iterator)
     for index, given in enumerate(members):
         where = f"{'frame' if are_frames else 'member'} {index}: "
         try:
@@ -108,7 +108,13 @@ def _pack_list(members: Sequence[Any], are_frames: bool) -> Batch:
                 raise InputError("a trajectory cannot be a member of a list; give it by itself")
             if atoms is None:
                 raise _refuse(given, where)
-            packed.append(_pack_one(atoms))
+            member = _pack_one(atoms)
+            # An iterator may change this member's arrays as it makes the next.
+            if is_lazy:
+                member = tuple(
+                    np.array(one) if isinstance(one, np.ndarray) else one for one in member
+                )
+            packed.append(member)
         except InputError as cause:
             raise InputError(f"{where}{cause}") from None
     if not packed:
@@ -154,7 +160,7 @@ def as_batch(given: Any) -> Batch:
         return Batch(1, (_pack_one(atoms),), None, True)
     if frames is None and not isinstance(given, list | tuple | Iterator | np.ndarray):
         raise _refuse(given)
-    return _pack_list(list(frames if isinstance(frames, list) else given), frames is not None)
+    return _pack_list(frames if isinstance(frames, list) else given, frames is not None)
 
 
 def as_positions(positions: Any) -> tuple[Array, tuple[int, ...] | None]:

@@ -35,6 +35,21 @@ def test_each_atom_keeps_its_label_however_many_kinds_there_are(kinds):
     )
 
 
+def test_an_iterator_may_yield_one_object_that_it_changes():
+    def one_array():
+        xyz = np.empty_like(STACK[0])
+        for member in STACK[:3]:
+            xyz[:] = member
+            yield LABELS, xyz
+
+    atoms = ase.Atoms(LABELS, STACK[0])
+    one_object = (atoms.set_positions(member) or atoms for member in STACK[:3])
+    for members in (one_array(), one_object):
+        rows = debye.intensity(members, Q, radiation="neutron")
+        for row, xyz in zip(rows, STACK[:3], strict=True):
+            within_tolerance(row, xyz, LENGTHS)
+
+
 def dimer(bond):
     return np.array([[0, 0, 0], [0, 0, bond]], float)
 

@@ -1,4 +1,4 @@
-"""Times debye.torch on a GPU, with tensors that stay there, beside DebyeCalculator if it is installed.
+"""Times debye.torch on a GPU, beside DebyeCalculator if that is installed.
 
 Gold with f = 1, at 500 q up to 25. Errors are against sums in double by PyTorch, of one member of a
 batch, or for a large gradient of 32 of its atoms; a large value is held against the engines.

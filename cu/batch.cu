@@ -131,10 +131,12 @@ debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,
         shown = request->curve ? room.take<double>(count) : batch.sums;
     };
     TRY(deal(pass, BUFFER_BATCH_ROWS, share, is_done, error));
-    if (*is_done && batch.is_periodic)
+    if (!*is_done)
+        return DEBYE_OK;
+    TRY(batch_make_tiles(pass, *values->grid, error));
+    if (batch.is_periodic)
         TRY(batch_find_amplitudes(pass, error));
-    if (*is_done)
-        TRY(find_sums(pass, *values, is_done, error));
+    TRY(find_sums(pass, *values, is_done, error));
     if (!*is_done)
         return DEBYE_OK;
     if (request->curve)
@@ -176,6 +178,7 @@ debye_status gpu_batch_gradient(gpu_pass *pass, const batch_request *request,
     TRY(deal(pass, BUFFER_BATCH_ROWS, share, is_done, error));
     if (!*is_done)
         return DEBYE_OK;
+    TRY(batch_make_tiles(pass, *pairs->grid, error));
     const bool has_density = batch.is_periodic && (wanted[BY_WEIGHT].at || wanted[BY_VARIANCE].at);
     if (has_density)
         TRY(batch_find_amplitudes(pass, error));

@@ -4,6 +4,8 @@
 #ifndef DEBYE_CU_BATCH_CUH
 #define DEBYE_CU_BATCH_CUH
 
+#include <string.h>
+
 #include "device.cuh"
 #include "gpu_batch.h"
 
@@ -14,10 +16,12 @@ struct set_totals {
 
 struct member_state {
     double heaviest;
-    double tile_radius;       /* the largest */
-    double size[TERM_KINDS];  /* that no term of a gradient exceeds, but for its weights */
-    double noise[TERM_KINDS]; /* the sum of the squared errors of those terms, over size^2 */
-    double error;             /* of the values */
+    double mean[3], corner[3], side; /* of the points, and of a cube around them */
+    double tile_radius;              /* the largest */
+    double size[TERM_KINDS];         /* that no term of a gradient exceeds, but for its weights */
+    double noise[TERM_KINDS];        /* the sum of the squared errors of those terms, over size^2 */
+    double square[TERM_KINDS];       /* the norm of the derivatives, likewise */
+    double error;                    /* of the values */
     bool is_done;
 };
 
@@ -86,6 +90,10 @@ EVERYWHERE int pair_number(int a, int b) {
 
 EVERYWHERE int pair_count(const batch_view &batch) {
     return pair_number(batch.pattern.groups, 0);
+}
+
+EVERYWHERE bool is_weighted(const batch_view &batch) {
+    return batch.pattern.weight || batch.arrays.weight.at;
 }
 
 /* The larger of a pair's groups. */
@@ -204,26 +212,55 @@ debye_status launch_members(const gpu_pass *pass, debye_error *error, void (*ker
                      arguments...);
 }
 
-/* Deals out one buffer. See deal(). */
+/* With some blocks for each member, which share its points. */
+template <typename... Parameters, typename... Arguments>
+debye_status launch_points(const gpu_pass *pass, debye_error *error, void (*kernel)(Parameters...),
+                           Arguments... arguments) {
+    const batch_view &batch = pass->batch->view;
+    const size_t warps = divide_up(batch.pattern.largest_member, 4 * WARP);
+    const dim3 blocks(static_cast<unsigned>(batch.members),
+                      static_cast<unsigned>(fewer(divide_up(warps, 4), 1024)));
+    return launch_on(pass->stream, "starting a step of a batch", error, kernel, blocks,
+                     static_cast<unsigned>(WARP * fewer(warps, 4)), 0, arguments...);
+}
+
+__device__ __forceinline__ size_t thread_in_member() {
+    return blockIdx.y * blockDim.x + threadIdx.x;
+}
+
+__device__ __forceinline__ size_t threads_in_member() {
+    return gridDim.y * blockDim.x;
+}
+
+/* Deals out one buffer: see deal(). A copy costs as much as a small kernel, so short arrays are
+ * gathered on the host, and go to the buffer's start in one. */
 struct dealer {
+    static constexpr size_t MOST_GATHERED = 48 << 10, ALIGNMENT = 128;
     cudaStream_t stream;
     char *start; /* NULL while the arrays are only being measured */
-    size_t used;
-    cudaError_t code;
+    char *gathered;
+    size_t gathered_bytes = 0, used = MOST_GATHERED;
+    cudaError_t code = cudaSuccess;
 
     template <typename Item>
     Item *take(size_t count) {
         char *at = start ? start + used : nullptr;
-        used += divide_up(count * sizeof(Item), 256) * 256;
+        used += divide_up(count * sizeof(Item), ALIGNMENT) * ALIGNMENT;
         return reinterpret_cast<Item *>(at);
     }
 
     /* Gives NULL for NULL. */
     template <typename Item>
     Item *copy(const Item *from, size_t count) {
+        const size_t bytes = count * sizeof(Item), at = gathered_bytes;
+        if (from && bytes <= MOST_GATHERED - at) {
+            gathered_bytes += divide_up(bytes, ALIGNMENT) * ALIGNMENT;
+            memcpy(gathered + at, from, bytes);
+            return reinterpret_cast<Item *>(start ? start + at : nullptr);
+        }
         Item *to = from ? take<Item>(count) : nullptr;
         if (to && code == cudaSuccess)
-            code = cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyHostToDevice, stream);
+            code = cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream);
         return to;
     }
 
@@ -232,23 +269,30 @@ struct dealer {
     }
 };
 
-/* Calls `share` twice: to find how large the buffer must be, and to hand it out. No buffer may take
-   more than a quarter of the GPU's memory. */
+/* Calls `share` twice: to find how large the buffer must be, and to hand it out. */
 template <typename Share>
 debye_status deal(gpu_pass *pass, gpu_buffer_kind kind, Share share, bool *fits,
                   debye_error *error) {
-    dealer measuring = {};
+    char gathered[dealer::MOST_GATHERED];
+    dealer measuring = {pass->stream, nullptr, gathered};
     share(measuring);
-    *fits = static_cast<double>(measuring.used) <= pass->gpu.memory / 4;
+    TRY(gpu_can_take(pass, kind, measuring.used, fits, error));
     if (!*fits)
         return DEBYE_OK;
     void *start = nullptr;
     TRY(gpu_take(pass, kind, measuring.used, &start, "finding memory for a batch", error));
-    dealer dealing = {pass->stream, static_cast<char *>(start), 0, cudaSuccess};
+    dealer dealing = {pass->stream, static_cast<char *>(start), gathered};
     share(dealing);
     CUDA_TRY(dealing.code, "taking a batch");
+    if (dealing.gathered_bytes > 0)
+        CUDA_TRY(cudaMemcpyAsync(start, gathered, dealing.gathered_bytes, cudaMemcpyHostToDevice,
+                                 pass->stream),
+                 "taking a batch");
     return DEBYE_OK;
 }
+
+/* batch_tiles.cu: orders the points as suits the grid. */
+debye_status batch_make_tiles(const gpu_pass *pass, const batch_grid &grid, debye_error *error);
 
 /* batch_values.cu: writes P of the members that are not done, and marks those whose estimate is
    allowed. */

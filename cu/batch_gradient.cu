@@ -4,9 +4,10 @@
 #include "batch_pairs.cuh"
 #include "batch_product.cuh"
 
-constexpr int FLOAT_THREADS = 768, DOUBLE_THREADS = 512;
-/* The errors of the terms are taken to be independent, and this many times what they seem. */
-constexpr double SAFETY = 2.5;
+constexpr int THREADS = 512;
+/* The errors of the terms are added as if they were independent, which in a perfect crystal they
+ * are not quite. So they count this many times, and those of a cubic twice that. */
+constexpr double SAFETY = 4;
 
 /* What the tally holds for a term of the largest size, with weight 1. Widths can make a few terms
    larger than that. */
@@ -49,7 +50,7 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
         if (!(whole <= 1e200))
             batch.findings->is_unsound = 1;
         batch.state[member].size[kind] = fmax(whole, 1e-270);
-        batch.state[member].noise[kind] = 0;
+        batch.state[member].noise[kind] = batch.state[member].square[kind] = 0;
     }
 }
 
@@ -86,7 +87,7 @@ struct table_cell;
    gives both. */
 template <>
 struct __align__(16) table_cell<float> {
-    static constexpr int GIVEN = FLOAT_COEFFICIENTS + 1, THREADS = FLOAT_THREADS, EACH = 4;
+    static constexpr int GIVEN = FLOAT_COEFFICIENTS + 1, EACH = 4;
     static constexpr int ERROR_SHIFT = 20;
     float c[FLOAT_COEFFICIENTS];
 
@@ -97,7 +98,7 @@ struct __align__(16) table_cell<float> {
             c[p] = static_cast<float>(given[p] * scale);
         const float dropped = static_cast<float>(given[FLOAT_COEFFICIENTS] * scale);
         const float rounding = 0x1p-48F * 0.3F * (r * r + 1.5F * radius * radius);
-        const float of_term = dropped * dropped / 2 + 0x1p-28F * c[3] * c[3] +
+        const float of_term = 2 * dropped * dropped + 0x1p-28F * c[3] * c[3] +
                               rounding * (c[1] * c[1] + c[2] * c[2] / 3) + 0x1p-44F * c[0] * c[0];
         const float square =
             is_force ? of_term * (r * r + 0.25F) + 3 * rounding * c[0] * c[0] : of_term;
@@ -118,7 +119,7 @@ struct __align__(16) table_cell<float> {
 /* The padding spreads the cells over all the banks. */
 template <>
 struct __align__(16) table_cell<double> {
-    static constexpr int GIVEN = CELL_COEFFICIENTS, THREADS = DOUBLE_THREADS, EACH = 2;
+    static constexpr int GIVEN = CELL_COEFFICIENTS, EACH = 2;
     double c[CELL_COEFFICIENTS], padding[2];
 
     __device__ void fill(const double *given, double scale, float, float, bool) {
@@ -146,11 +147,12 @@ __device__ __forceinline__ void add_to_tally(const batch_view &batch, int sum, s
         add_to(&batch.tally[sum * batch.point_count + point], __double2ll_rn(value));
 }
 
-template <typename Real, bool IsForce>
+template <typename Real, bool IsForce, bool Weighted>
 struct table_pairs {
     using real = Real;
     using sum = Real;
     static constexpr int EACH = table_cell<Real>::EACH, SUMS = IsForce ? 3 : 1;
+    static constexpr bool HAS_WEIGHTS = Weighted;
     double row_scale, column_scale;
     const batch_view &batch;
     cell_slab slab;
@@ -166,9 +168,10 @@ struct table_pairs {
         const pair_place<Real> place = place_of(a, b);
         const uint32_t index = counts ? place.cell - slab.first : UINT32_MAX;
         const table_cell<Real> cell = cells[min(index, static_cast<uint32_t>(slab.count))];
-        const Real term = cell.at(place.t), own = term * b.weight, other = term * a.weight;
+        const Real first = Weighted ? a.weight : 1, second = Weighted ? b.weight : 1;
+        const Real term = cell.at(place.t), own = term * second, other = term * first;
         if constexpr (sizeof(Real) == sizeof(float))
-            noise = fmaf(cell.noise(), a.weight * a.weight + b.weight * b.weight, noise);
+            noise = fmaf(cell.noise(), first * first + second * second, noise);
         UNROLL
         for (int k = 0; k < SUMS; k++) {
             of_row[k] += IsForce ? own * place.apart[k] : own;
@@ -186,8 +189,8 @@ struct table_pairs {
     }
 };
 
-template <typename Real, bool IsForce>
-static __global__ void __launch_bounds__(table_cell<Real>::THREADS)
+template <typename Real, bool IsForce, bool Weighted = true>
+static __global__ void __launch_bounds__(THREADS)
     pull_cells(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
                pair_launch shape, term_kind kind, const double *polynomials) {
     extern __shared__ __align__(16) int words[];
@@ -209,15 +212,15 @@ static __global__ void __launch_bounds__(table_cell<Real>::THREADS)
     }
     __syncthreads();
     const int first_sum = IsForce ? SUM_X : kind == BY_WEIGHT ? SUM_WEIGHT : SUM_VARIANCE;
-    table_pairs<Real, IsForce> pairs = {1 / state.heaviest,
-                                        1 / state.heaviest,
-                                        batch,
-                                        slab,
-                                        cells,
-                                        first_sum,
-                                        tally_unit(grid, state) * state.heaviest,
-                                        0,
-                                        0};
+    table_pairs<Real, IsForce, Weighted> pairs = {1 / state.heaviest,
+                                                  1 / state.heaviest,
+                                                  batch,
+                                                  slab,
+                                                  cells,
+                                                  first_sum,
+                                                  tally_unit(grid, state) * state.heaviest,
+                                                  0,
+                                                  0};
     slab.go_through(batch, grid, shape, work, pairs);
     const double noise = warp_join<joined_by::SUM>(pairs.all_noise + pairs.noise);
     if (threadIdx.x % WARP == 0 && noise > 0)
@@ -230,6 +233,7 @@ struct gathered_pairs {
     using real = Real;
     using sum = double;
     static constexpr int EACH = 1, SUMS = POINT_SUMS;
+    static constexpr bool HAS_WEIGHTS = false;
     double row_scale, column_scale;
     const batch_view &batch;
     const batch_grid &grid;
@@ -286,7 +290,7 @@ struct gathered_pairs {
 };
 
 template <typename Real>
-static __global__ void __launch_bounds__(DOUBLE_THREADS)
+static __global__ void __launch_bounds__(THREADS)
     pull_rest(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
               pair_launch shape, const double *samples) {
     extern __shared__ __align__(16) int words[];
@@ -317,7 +321,7 @@ __device__ __forceinline__ void for_each_derivative(const batch_view &batch, con
                                                     const member_state &state, Visit visit) {
     const set_span member = span_of(batch, blockIdx.x, 0, batch.pattern.groups);
     const double unit = 2 / tally_unit(grid, state);
-    for (size_t i = member.first + threadIdx.x; i < member.end; i += blockDim.x) {
+    for (size_t i = member.first + thread_in_member(); i < member.end; i += threads_in_member()) {
         const size_t number = number_of(batch, member, i);
         const auto found = [&](int sum) {
             return static_cast<double>(batch.tally[sum * batch.point_count + i]) * unit *
@@ -341,11 +345,9 @@ __device__ __forceinline__ void for_each_derivative(const batch_view &batch, con
     }
 }
 
-/* Adds a member's tally to its totals, unless its error is too large beside them. */
-static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
-    settle_members(const __grid_constant__ batch_view batch,
-                   const __grid_constant__ batch_grid grid, double allowed) {
-    const member_state &state = batch.state[blockIdx.x];
+static __global__ void find_norms(const __grid_constant__ batch_view batch,
+                                  const __grid_constant__ batch_grid grid) {
+    member_state &state = batch.state[blockIdx.x];
     if (state.is_done)
         return;
     double square[TERM_KINDS] = {};
@@ -354,20 +356,36 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
             state.size[kind] * state.heaviest * (kind == BY_WEIGHT ? 1 : state.heaviest);
         square[kind] += (total + added) / scale * ((total + added) / scale);
     });
-    bool is_within = true;
     UNROLL
     for (int kind = 0; kind < TERM_KINDS; kind++) {
-        const double norm = sqrt(block_join<joined_by::SUM>(square[kind]));
-        is_within &=
-            grid.kind != CELLS_IN_FLOAT || 2 * SAFETY * sqrt(state.noise[kind]) <= allowed * norm;
+        const double sum = warp_join<joined_by::SUM>(square[kind]);
+        if (threadIdx.x % WARP == 0 && sum > 0)
+            atomicAdd(&state.square[kind], sum);
     }
-    if (is_within)
+}
+
+/* Only cells in float have noise. Each pair is in the sum twice. */
+static __device__ bool is_accurate(const member_state &state, double allowed) {
+    bool is_within = true;
+    for (int kind = 0; kind < TERM_KINDS; kind++)
+        is_within &= 2 * SAFETY * sqrt(state.noise[kind]) <= allowed * sqrt(state.square[kind]);
+    return is_within;
+}
+
+static __global__ void add_tally(const __grid_constant__ batch_view batch,
+                                 const __grid_constant__ batch_grid grid, double allowed) {
+    const member_state &state = batch.state[blockIdx.x];
+    if (!state.is_done && is_accurate(state, allowed))
         for_each_derivative(batch, grid, state,
                             [](term_kind, double &total, double added) { total += added; });
-    __syncthreads();
-    if (threadIdx.x == 0 && is_within)
-        batch.state[blockIdx.x].is_done = true;
-    else if (threadIdx.x == 0)
+}
+
+static __global__ void mark_members(const __grid_constant__ batch_view batch, double allowed) {
+    if (thread_number() >= batch.members)
+        return;
+    member_state &state = batch.state[thread_number()];
+    state.is_done |= is_accurate(state, allowed);
+    if (!state.is_done)
         atomicAdd(&batch.findings->members_left, 1U);
 }
 
@@ -393,6 +411,10 @@ static debye_status pull_members(gpu_pass *pass, const batch_grid &grid, bool *f
     for (int kind = 0; kind < TERM_KINDS; kind++)
         if (stencils[kind].shares)
             TRY(fill_stencils(pass, grid, static_cast<term_kind>(kind), stencils[kind], error));
+    /* In double the table, and not the weights, sets the speed. */
+    const auto pull_forces = is_weighted(batch)
+                                 ? pull_cells<Real, true>
+                                 : pull_cells<Real, true, sizeof(Real) == sizeof(double)>;
     for (size_t first = 0; *fits && first < batch.members; first += held) {
         const member_range members = {first, fewer(held, batch.members - first)};
         TRY(launch_members(pass, error, weigh_slopes, members.count, q_count * pair_count(batch),
@@ -407,8 +429,7 @@ static debye_status pull_members(gpu_pass *pass, const batch_grid &grid, bool *f
                                           stencils[kind], samples,         cells};
             TRY(launch_product(pass, product, pair_count(batch), error));
             TRY(launch_pairs(pass, grid, members, needs_of_cells(grid, sizeof(table_cell<Real>)),
-                             error,
-                             kind == BY_POSITION ? pull_cells<Real, true> : pull_cells<Real, false>,
+                             error, kind == BY_POSITION ? pull_forces : pull_cells<Real, false>,
                              static_cast<term_kind>(kind), cells));
         }
         if (grid.has_rest)
@@ -426,7 +447,10 @@ debye_status batch_pull_pairs(gpu_pass *pass, const batch_grid &grid, double all
              "clearing the sums");
     TRY((grid.kind == CELLS_IN_DOUBLE ? pull_members<double> : pull_members<float>)(pass, grid,
                                                                                     fits, error));
-    return *fits ? launch_members(pass, error, settle_members, batch.members,
-                                  batch.pattern.largest_member, batch, grid, allowed)
-                 : DEBYE_OK;
+    if (!*fits)
+        return DEBYE_OK;
+    if (grid.kind == CELLS_IN_FLOAT)
+        TRY(launch_points(pass, error, find_norms, batch, grid));
+    TRY(launch_points(pass, error, add_tally, batch, grid, allowed));
+    return launch_each(pass, error, mark_members, batch.members, batch, allowed);
 }

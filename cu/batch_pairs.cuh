@@ -176,6 +176,7 @@ __device__ __forceinline__ void pass_on(Value &value) {
    the column go round the warp with their sums. Pairs has:
 
        real, sum, SUMS       the types of the places and of the sums, and how many sums a point has
+       HAS_WEIGHTS           whether the points' weights are read
        row_scale, column_scale    of the weights
        add(unit, i, j, row point, column point, whether they count, row's sums, column's sums)
        keep(point, sums) */
@@ -210,7 +211,8 @@ __device__ __forceinline__ void meet_tiles(const batch_view &batch, const pair_u
                 pass_on(other.x);
                 pass_on(other.y);
                 pass_on(other.z);
-                pass_on(other.weight);
+                if constexpr (Pairs::HAS_WEIGHTS)
+                    pass_on(other.weight);
                 UNROLL
                 for (int n = 0; n < SUMS; n++)
                     pass_on(other_sums[n]);
@@ -273,13 +275,14 @@ struct node_slab {
         const auto is_wanted = [&](tile_reach reach) {
             const bool is_in_cells =
                 (grid.first == 0 || reach.least > (grid.first + 1) * grid.width) &&
-                reach.most < (grid.end - 2) * grid.width;
+                (reach.most < (grid.end - 2) * grid.width ||
+                 (grid.end > 0 && grid.window_cutoff > 0));
             return !is_in_cells && reach.most >= (first - 1) * grid.step &&
                    reach.least <= fmin(end * grid.step, batch.cutoff * (1 + REACH_SLACK));
         };
-        const double scale = grid.kind == CELLS_NONE ? 0 : 1 / grid.width;
-        for_each_unit(batch, shape, work, is_wanted,
-                      [&](const pair_unit &unit) { meet_tiles(batch, unit, scale, pairs); });
+        for_each_unit(batch, shape, work, is_wanted, [&](const pair_unit &unit) {
+            meet_tiles(batch, unit, 1 / grid.width, pairs);
+        });
     }
 
     /* Whether two points are a pair of this slab's, and in no cell. */
@@ -287,8 +290,9 @@ struct node_slab {
     __device__ __forceinline__ bool find(const batch_view &batch, const batch_grid &grid,
                                          const pair_unit &unit, int i, int j, near_point<Real> a,
                                          near_point<Real> b, exact_pair *pair) const {
-        if (i >= unit.row->count || j >= unit.column->count ||
-            place_of(a, b).cell - grid.first < static_cast<uint32_t>(grid.end - grid.first))
+        const uint32_t cell = place_of(a, b).cell;
+        if (cell >= static_cast<uint32_t>(grid.beyond) ||
+            cell - grid.first < static_cast<uint32_t>(grid.end - grid.first))
             return false;
         const size_t row = unit.row->first + i, column = unit.column->first + j;
         const tile_point &p = batch.points[row], &s = batch.points[column];

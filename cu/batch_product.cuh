@@ -5,6 +5,7 @@
 #include "batch.cuh"
 
 constexpr int PRODUCT_SIDE = 64, PRODUCT_DEPTH = 16, PRODUCT_THREADS = 256;
+constexpr size_t FEW_ROWS = 6;
 
 struct inner_range {
     int first, end;
@@ -69,9 +70,32 @@ __global__ void __launch_bounds__(PRODUCT_THREADS)
     }
 }
 
+/* For too few rows to fill those blocks: a warp has each entry. */
+template <typename Product>
+__global__ void multiply_rows(const __grid_constant__ Product product) {
+    const size_t row = thread_number() / WARP / product.columns;
+    const int column = static_cast<int>(thread_number() / WARP % product.columns);
+    if (row >= product.rows)
+        return;
+    const inner_range inner = product.inner(column, column + 1);
+    double sum = 0;
+    for (int k = inner.first + static_cast<int>(threadIdx.x % WARP); k < inner.end; k += WARP)
+        sum = fma(product.left(row, k), product.right(k, column), sum);
+    sum = warp_join<joined_by::SUM>(sum);
+    if (threadIdx.x % WARP == 0)
+        product.put(row, column, sum);
+}
+
 template <typename Product>
 debye_status launch_product(const gpu_pass *pass, const Product &product, int layers,
                             debye_error *error) {
+    if (product.rows <= FEW_ROWS) {
+        const size_t threads = product.rows * product.columns * WARP;
+        return launch_on(
+            pass->stream, "starting a matrix product", error, multiply_rows<Product>,
+            dim3(static_cast<unsigned>(divide_up(threads, PRODUCT_THREADS)), 1, layers),
+            PRODUCT_THREADS, 0, product);
+    }
     const dim3 blocks(static_cast<unsigned>(divide_up(product.rows, PRODUCT_SIDE)),
                       static_cast<unsigned>(divide_up(product.columns, PRODUCT_SIDE)), layers);
     return launch_on(pass->stream, "starting a matrix product", error, multiply<Product>, blocks,

@@ -1,14 +1,13 @@
 /* Checks and measures the members of a batch, and sorts the points of each set into tiles along a
    Morton curve. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "batch.cuh"
 
 /* Differences of larger coordinates would lose digits. */
 constexpr double LARGEST_PLACE = 1e12;
 /* A smaller set gains nothing from an order. */
 constexpr uint32_t LEAST_SORTED_POINTS = 4 * BATCH_TILE_POINTS;
+/* It is not the card's own, on which the digits would then depend. */
+constexpr double USUAL_SHARED_BYTES = 96 << 10;
 constexpr uint32_t SORT_THREADS = 1024;
 
 struct given_point {
@@ -62,21 +61,26 @@ struct bounding_box {
 };
 
 static __device__ set_totals survey_set(const batch_view &batch, const set_span &member, int group,
-                                        bounding_box *bounds, double *sum_of_places) {
+                                        bounding_box *bounds, double *sum_of_places,
+                                        double *sum_of_squares) {
     const set_span set = span_of(batch, blockIdx.x, group);
     set_totals own = {0, 0, 0, INFINITY};
     double most_variance = 0;
+    bool is_sound = true;
+#pragma unroll 4
     for (size_t i = set.first + threadIdx.x; i < set.end; i += blockDim.x) {
         const given_point point = read_point(batch, member, number_in_order(batch, set, i));
-        if (!point.is_sound)
-            batch.findings->is_unsound = 1;
+        is_sound &= point.is_sound;
         bounds->include(point.at);
         for (int k = 0; k < 3; k++)
             sum_of_places[k] += point.at[k];
+        *sum_of_squares += dot_product(point.at, point.at);
         own = {fmax(own.heaviest, point.weight), own.sum + point.weight,
                own.squares + point.weight * point.weight, fmin(own.least_variance, point.variance)};
         most_variance = fmax(most_variance, point.variance);
     }
+    if (!is_sound)
+        batch.findings->is_unsound = 1;
     if (set.first == set.end)
         return {};
     const set_totals all = {
@@ -105,9 +109,9 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     const set_span member = span_of(batch, blockIdx.x, 0, batch.pattern.groups);
     const double count = static_cast<double>(member.end - member.first);
     bounding_box bounds;
-    double mean[3] = {}, heaviest = 0, side = 0;
+    double mean[3] = {}, squares = 0, heaviest = 0, side = 0;
     for (int group = 0; group < batch.pattern.groups; group++) {
-        const set_totals totals = survey_set(batch, member, group, &bounds, mean);
+        const set_totals totals = survey_set(batch, member, group, &bounds, mean, &squares);
         heaviest = fmax(heaviest, totals.heaviest);
         if (threadIdx.x == 0)
             batch.sets[static_cast<size_t>(blockIdx.x) * batch.pattern.groups + group] = totals;
@@ -117,29 +121,44 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
         side = fmax(side, block_join<joined_by::MOST>(bounds.high[k]) - bounds.low[k]);
         mean[k] = block_join<joined_by::SUM>(mean[k]) / count;
     }
-    double farthest = 0, squares = 0;
-    for (size_t i = member.first + threadIdx.x; i < member.end; i += blockDim.x) {
+    squares = block_join<joined_by::SUM>(squares);
+    if (threadIdx.x != 0)
+        return;
+    const double gyration = sqrt(fmax(squares / count - dot_product(mean, mean), 0.0));
+    if (heaviest == 0 || (count > 1 && count / most_crowding > gyration * gyration * gyration))
+        batch.findings->is_unsound = 1;
+    member_state &state = batch.state[blockIdx.x] = {};
+    state.heaviest = heaviest;
+    for (int k = 0; k < 3; k++) {
+        state.mean[k] = mean[k];
+        state.corner[k] = bounds.low[k];
+    }
+    state.side = side;
+}
+
+/* Gives each point its place on the curve, and finds the diameter. */
+static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
+    make_keys(const __grid_constant__ batch_view batch) {
+    const set_span member = span_of(batch, blockIdx.x, 0, batch.pattern.groups);
+    const member_state &state = batch.state[blockIdx.x];
+    const double scale = 1023 / (state.side + 1e-300);
+    double farthest = 0;
+    for (size_t i = member.first + thread_in_member(); i < member.end; i += threads_in_member()) {
         const uint32_t number = number_in_order(batch, member, i);
         const given_point point = read_point(batch, member, number);
         double square = 0;
         uint32_t code = 0;
         for (int k = 0; k < 3; k++) {
-            square += (point.at[k] - mean[k]) * (point.at[k] - mean[k]);
-            const double place = (point.at[k] - bounds.low[k]) * (1023 / (side + 1e-300));
+            square += (point.at[k] - state.mean[k]) * (point.at[k] - state.mean[k]);
+            const double place = (point.at[k] - state.corner[k]) * scale;
             code |= spread_bits(static_cast<uint32_t>(fmin(fmax(place, 0.0), 1023.0))) << k;
         }
         farthest = fmax(farthest, square);
-        squares += square;
         batch.keys[i] = static_cast<uint64_t>(code) << 32 | number;
     }
     farthest = block_join<joined_by::MOST>(farthest);
-    squares = block_join<joined_by::SUM>(squares) / count;
-    if (threadIdx.x != 0)
-        return;
-    raise_to(&batch.findings->survey.diameter, 2 * sqrt(farthest));
-    if (heaviest == 0 || (count > 1 && count / most_crowding > squares * sqrt(squares)))
-        batch.findings->is_unsound = 1;
-    batch.state[blockIdx.x] = {heaviest, 0, {}, {}, 0, false};
+    if (threadIdx.x == 0)
+        raise_to(&batch.findings->survey.diameter, 2 * sqrt(farthest));
 }
 
 /* Some stages of a bitonic sort of each set, in the form whose comparisons all go one way. A block
@@ -295,11 +314,22 @@ debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *
         return DEBYE_OK;
     TRY(launch_members(pass, error, survey_members, batch.members, pattern.largest_member, batch,
                        job->most_crowding > 0 ? job->most_crowding : INFINITY));
+    TRY(launch_points(pass, error, make_keys, batch));
     TRY(gpu_copy(pass, &found, batch.findings, sizeof found, error));
     *survey = found.survey;
     *is_sound = !found.is_unsound;
-    /* The host lays out the distances meanwhile. */
-    if (*is_sound && pattern.largest_set >= LEAST_SORTED_POINTS)
+    return DEBYE_OK;
+}
+
+debye_status batch_make_tiles(const gpu_pass *pass, const batch_grid &grid, debye_error *error) {
+    const batch_view &batch = pass->batch->view;
+    const size_t tiles = batch.members / batch.pattern.members * batch.pattern.tiles;
+    /* Compact tiles pay only where some of their pairs can be passed over. */
+    const double cell_bytes = grid.kind == CELLS_IN_FLOAT     ? 16
+                              : grid.kind == CELLS_OF_MOMENTS ? 28
+                                                              : 80;
+    if (batch.pattern.largest_set >= LEAST_SORTED_POINTS &&
+        (batch.is_periodic || grid.has_rest || cell_bytes * grid.end > USUAL_SHARED_BYTES))
         TRY(sort_points(pass, error));
-    return *is_sound ? launch_each(pass, error, make_tiles, WARP * tiles, batch, tiles) : DEBYE_OK;
+    return launch_each(pass, error, make_tiles, WARP * tiles, batch, tiles);
 }

@@ -9,7 +9,7 @@ constexpr int CELL_WORDS = BATCH_MOMENTS + 1;
 constexpr float MOMENT_UNIT = 0x1p21F;
 /* A node has a high and a low word. */
 constexpr double NODE_UNIT = 0x1p24;
-constexpr int VALUE_THREADS = 768, EXACT_THREADS = 512;
+constexpr int VALUE_THREADS = 640, EXACT_THREADS = 512;
 
 /* Adds to words in shared memory. One that wraps round gives what it lost to its total. */
 template <int Count>
@@ -53,6 +53,7 @@ __device__ __forceinline__ int whole_of(float rounded) {
 template <bool Weighted>
 struct moment_pairs : summed_pairs {
     static constexpr int EACH = 4;
+    static constexpr bool HAS_WEIGHTS = Weighted;
     cell_slab slab;
     int *words;
     long long *totals; /* from the slab's first cell */
@@ -103,6 +104,7 @@ static __global__ void __launch_bounds__(VALUE_THREADS)
 
 struct spread_pairs : summed_pairs {
     static constexpr int EACH = 1;
+    static constexpr bool HAS_WEIGHTS = false;
     const batch_view &batch;
     const batch_grid &grid;
     node_slab slab;
@@ -296,7 +298,7 @@ debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allo
     TRY(deal(pass, BUFFER_BATCH_GRIDS, share, fits, error));
     if (*fits && cells > 0)
         TRY(fill_stencils(pass, grid, BY_WEIGHT, stencils, error));
-    const bool is_weighted = batch.pattern.weight || batch.arrays.weight.at;
+
     for (size_t first = 0; *fits && first < batch.members; first += held) {
         const member_range members = {first, fewer(held, batch.members - first)};
         const size_t rows = members.count * pair_count(batch);
@@ -306,7 +308,8 @@ debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allo
                  "clearing the sums");
         if (cells > 0)
             TRY(launch_pairs(pass, grid, members, needs_of_cells(grid, CELL_WORDS * sizeof(int)),
-                             error, is_weighted ? add_moments<true> : add_moments<false>, moments));
+                             error, is_weighted(batch) ? add_moments<true> : add_moments<false>,
+                             moments));
         if (grid.has_rest)
             TRY(launch_pairs(pass, grid, members, needs_of_nodes(grid), error, spread_rest,
                              shares));

@@ -95,10 +95,12 @@ static __global__ void empty_kernel() {
 
 debye_status gpu_start(gpu_description *gpu, debye_error *error) {
     cudaFuncAttributes attributes;
-    size_t unused = 0;
-    size_t total = 0;
     CUDA_TRY(cudaSetDevice(gpu->index), "starting");
     CUDA_TRY(cudaFuncGetAttributes(&attributes, empty_kernel), "loading its code");
+    if (isinf(gpu->memory))
+        return DEBYE_OK;
+    size_t unused = 0;
+    size_t total = 0;
     CUDA_TRY(cudaMemGetInfo(&unused, &total), "starting");
     gpu->memory = lesser(gpu->memory, 0.97 * static_cast<double>(unused));
     return DEBYE_OK;

@@ -27,6 +27,10 @@ struct gpu_pass {
 debye_status gpu_take(gpu_pass *pass, gpu_buffer_kind kind, size_t bytes, void **start,
                       const char *doing, debye_error *error);
 
+/* Whether the buffer is that large already, or would leave the GPU a half of what it has free. */
+debye_status gpu_can_take(const gpu_pass *pass, gpu_buffer_kind kind, size_t bytes, bool *can,
+                          debye_error *error);
+
 /* Frees the buffers that are too large to keep. */
 void gpu_workspace_trim(gpu_workspace *workspace);
 

@@ -26,7 +26,7 @@ void *gpu_current(void);
 void gpu_make_current(void *context);
 
 /* Makes the GPU this thread's, and its context, which is the slow part of starting. If other
-   processes leave less memory than the description has, that is lowered. */
+   processes leave less memory than the description has, that is lowered, unless it is infinite. */
 debye_status gpu_start(gpu_description *gpu, debye_error *error);
 
 /* Operations in float a second. */

@@ -19,7 +19,8 @@ int gpu_holding(const void *address);
 /* In either direction, in the order of the pass's stream. It waits for the copy. */
 debye_status gpu_copy(gpu_pass *pass, void *to, const void *from, size_t bytes, debye_error *error);
 
-/* Sorts the points into tiles. A batch that does not fit in the GPU's memory is not sound either.
+/* Checks and measures the members. A batch that does not fit in the GPU's memory is not sound
+ * either.
  */
 debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *survey,
                             bool *is_sound, debye_error *error);

@@ -50,6 +50,16 @@ debye_status gpu_take(gpu_pass *pass, gpu_buffer_kind kind, size_t bytes, void *
     return DEBYE_OK;
 }
 
+debye_status gpu_can_take(const gpu_pass *pass, gpu_buffer_kind kind, size_t bytes, bool *can,
+                          debye_error *error) {
+    const size_t held = pass->workspace->buffers[kind].bytes;
+    size_t unused = 0, total = 0;
+    if (bytes > held)
+        CUDA_TRY(cudaMemGetInfo(&unused, &total), "finding its free memory");
+    *can = bytes <= held + unused / 2;
+    return DEBYE_OK;
+}
+
 void gpu_workspace_trim(gpu_workspace *workspace) {
     for (int kind = 0; kind < BUFFER_KINDS; kind++)
         if (workspace->buffers[kind].bytes >

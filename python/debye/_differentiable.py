@@ -125,7 +125,7 @@ class Curve:
         absent: dict[str, Any] = dict.fromkeys(names)
         self._atoms = replace(given, **{**absent, "positions": ()})
         self._count = shape[-2]
-        # Members with labels or cells of their own are all in the job, and others are copies of one.
+        # Members with labels or cells of their own are all in the job. Others are copies.
         rows = member_rows(self._atoms)
         if rows and len(shape) < 3:
             raise InputError(f"{[*rows][0]} has a row for each member, and there is one structure")

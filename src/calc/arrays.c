@@ -81,6 +81,7 @@ static debye_status finish_pattern(array_model *self, debye_error *error) {
 debye_status array_model_add(array_model *self, const calc_frame *frame, debye_error *error) {
     const sample *made = &frame->sample;
     self->is_possible &= !frame->depends_on_positions && made->points.excluded_count == 0 &&
+                         made->cutoff == 0 &&
                          made->points.count <= self->points - self->added_points &&
                          !(self->has_occupancy && frame->atoms->has_pdb_columns) &&
                          (self->added == 0 || cells_are_same(&made->cell, &self->cell));
@@ -104,7 +105,7 @@ static debye_status fit_curve(array_model *self, batch_extent found, debye_error
     calculator *calc = self->calc;
     const grid_reach before = calc->grid.reach;
     const sample_extent extent = {self->job.periodic ? 0 : found.diameter,
-                                  found.variance / variance_scale(calc)};
+                                  .variance = found.variance / variance_scale(calc)};
     const grid_reach wanted = grid_reach_of(&calc->view, calc->species, extent);
     if (self->has_curve && wanted.smeared == before.smeared &&
         wanted.transformed == before.transformed)

@@ -80,12 +80,14 @@ debye_status calculator_find_species(calculator *calc, calc_frame *frame, debye_
 
 static void measure(const calculator *calc, calc_frame *frame) {
     frame->extent = sample_measure(frame->atoms, &calc->view);
+    frame->extent.cutoff = frame->cutoff;
     if (frame->particles.copies)
         frame->extent.diameter = frame->particles.diameter;
 }
 
 debye_status calculator_admit(calculator *calc, calc_frame *frame, debye_error *error) {
     frame->atoms = &frame->read;
+    frame->cutoff = 0;
     TRY(calculator_find_species(calc, frame, error));
     if (calc->kind->build)
         TRY(calc->kind->build(calc, frame, error));
@@ -114,6 +116,7 @@ static debye_status make_sample(const calculator *calc, calc_frame *frame, debye
         .name = frame->source,
         .largest_t = pow(calc->grid.max_q, 2) / 2 * grid_broadening(&calc->view, frame->extent),
         .allowed = thermal_share * calc->view.model->tolerance,
+        .cutoff = frame->cutoff,
         .is_fitted = calc->view.experiment->data != NULL};
     TRY(sample_make(&source, &calc->view, calc->species, &frame->memory, &frame->sample, error));
     return stacks_give_layers(calc->view.phase, &frame->particles.crystal, &frame->endless,

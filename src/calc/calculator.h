@@ -29,6 +29,7 @@ typedef struct {
     sum_plan plan[PASS_KINDS]; /* those last used; a method is NULL when there is none */
     frame_cost cost;
     double known_r;             /* the least view_known_r of the frames */
+    bool cutoffs_differ;        /* the view has that of the first member of a batch */
     structure_summary particle; /* the first that was cut, at the mean diameter */
     double sizes_error;         /* of the mean over a distribution of sizes */
 } curve_totals;

@@ -34,6 +34,7 @@ typedef struct {
     bool is_revised;           /* by default they have been joined, or given hydrogens or their B */
     bool depends_on_positions; /* other positions might have been given other species, or moved */
     bool is_one_of_several;
+    bool is_member; /* of a batch from memory, and so has nothing to do with the others */
     bool is_to_be_cut;
     double share_done, share; /* of the whole run */
     debye_status status;      /* of the first step that failed */
@@ -45,6 +46,7 @@ typedef struct {
     int *species;           /* their numbers in the species table */
     particle_set particles; /* has no copies unless they are cut */
     endless_stack endless;  /* has no atoms unless a periodic crystal has faults */
+    double cutoff;          /* of a periodic pattern, where it is not the view's; otherwise 0 */
     sample_extent extent;
     sample sample;
     pair_pass pass[PASS_KINDS];

@@ -12,7 +12,9 @@ static const double blur_sigmas = 7;
 static const double sharpening_reach = 30;
 
 static double longest_distance(const model_view *view, sample_extent extent, pass_kind pass) {
-    return !view_is_periodic(view) ? extent.diameter * view_stretch(view) : view_cutoff(view, pass);
+    return !view_is_periodic(view)
+               ? extent.diameter * view_stretch(view)
+               : fmax(view_cutoff(view, pass), pass == PASS_PATTERN ? extent.cutoff : 0);
 }
 
 static double longest_of_all(const model_view *view, sample_extent extent) {

@@ -93,8 +93,9 @@ debye_status pass_outline(const curve_context *context, pass_kind kind, bool kee
     if (view_is_periodic(context->view)) {
         memcpy(pass->periodic.edge, context->sample->cell.edge, sizeof pass->periodic.edge);
         pass->periodic.cutoff =
-            (kind == PASS_PDF ? view_pdf_cutoff(context->view, context_known_r(context))
-                              : view_cutoff(context->view, kind)) /
+            (kind == PASS_PDF       ? view_pdf_cutoff(context->view, context_known_r(context))
+             : kind == PASS_PATTERN ? context_cutoff(context)
+                                    : view_cutoff(context->view, kind)) /
             stretch;
         pass->periodic.window =
             kind == PASS_PATTERN ? context->view->phase->window : SUM_WINDOW_NONE;
@@ -227,6 +228,7 @@ bool box_pattern_fits(const box_pattern *box, const curve_context *context) {
     return view->phase->periodic != PERIODIC_DISORDERED || !view_needs(view, PASS_PATTERN) ||
            (box->is_made && box->stretch == view_stretch(view) &&
             box->strain == view->value[PARAM_MICROSTRAIN] &&
+            box->own_cutoff == context->sample->cutoff &&
             cells_are_same(&box->cell, &context->sample->cell));
 }
 
@@ -239,7 +241,8 @@ debye_status box_pattern_make(box_pattern *box, const curve_context *context,
     pool_release(&box->memory);
     *box = (box_pattern){pass.result.memory,          pass.result.intensity,
                          status == DEBYE_OK,          context->sample->cell,
-                         view_stretch(context->view), context->view->value[PARAM_MICROSTRAIN]};
+                         view_stretch(context->view), context->view->value[PARAM_MICROSTRAIN],
+                         context->sample->cutoff};
     pool_release(&pass.memory);
     return status;
 }

@@ -23,6 +23,12 @@ static inline double context_known_r(const curve_context *context) {
     return view_known_r(context->view, &context->sample->cell);
 }
 
+/* Of PASS_PATTERN. */
+static inline double context_cutoff(const curve_context *context) {
+    return context->sample->cutoff > 0 ? context->sample->cutoff
+                                       : view_cutoff(context->view, PASS_PATTERN);
+}
+
 /* Below this q a disordered box has no pattern. The last factor keeps a q that lies on the limit.
  */
 static inline double context_least_q(const curve_context *context) {
@@ -71,7 +77,7 @@ typedef struct {
     double *value; /* NULL where no box is divided by */
     bool is_made;  /* clear it when the grid changes */
     unit_cell cell;
-    double stretch, strain;
+    double stretch, strain, own_cutoff;
 } box_pattern;
 
 bool box_pattern_fits(const box_pattern *box, const curve_context *context);

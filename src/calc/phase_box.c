@@ -39,10 +39,15 @@ static debye_status settle_known_r(calculator *calc, const calc_frame *frame, de
     return DEBYE_OK;
 }
 
-static debye_status settle_cutoff(calculator *calc, const calc_frame *frame, debye_error *error) {
+/* The first frame settles the default for all. But a member that has its own curves gets the cutoff
+ * that it would have by itself. */
+static debye_status settle_cutoff(calculator *calc, calc_frame *frame, debye_error *error) {
     const structure *atoms = frame->atoms;
     model_view *view = &calc->view;
-    if (view_cutoff(view, PASS_PATTERN) > 0 || !view_needs(view, PASS_PATTERN))
+    const bool is_apart = frame->is_member && view->model->keeps_frames_apart &&
+                          !view->experiment->data && view->phase->cutoff == 0 &&
+                          view->value[PARAM_CRYSTALLITE] == 0;
+    if ((view_cutoff(view, PASS_PATTERN) > 0 && !is_apart) || !view_needs(view, PASS_PATTERN))
         return DEBYE_OK;
     double occupied = 0;
     for (size_t i = 0; i < atoms->count; i++)
@@ -51,9 +56,13 @@ static debye_status settle_cutoff(calculator *calc, const calc_frame *frame, deb
     if (occupied == 0)
         return FAIL(error, DEBYE_BAD_INPUT, "%s: every occupancy is 0, so nothing scatters",
                     frame->source);
-    view->cutoff =
+    const double cutoff =
         view_stretch(view) * periodic_default_cutoff(&atoms->cell, atoms->count, occupied,
                                                      view->phase->periodic == PERIODIC_CRYSTALLINE);
+    if (view->cutoff == 0)
+        view->cutoff = cutoff;
+    frame->cutoff = cutoff == view->cutoff ? 0 : cutoff;
+    calc->totals.cutoffs_differ |= frame->cutoff > 0;
     return DEBYE_OK;
 }
 

@@ -63,7 +63,8 @@ debye_status frame_fit_plan(const calculator *calc, const calc_frame *frame, con
         wanted.is_weighted == plan->is_weighted && wanted.keeps == plan->keeps &&
         wanted.groups == plan->groups && wanted.channels == plan->channels &&
         wanted.q_count == plan->q_count && is_near((double)wanted.points, (double)plan->points) &&
-        is_near(wanted.diameter, plan->diameter) && is_near(wanted.volume, plan->volume))
+        is_near(wanted.diameter, plan->diameter) && is_near(wanted.volume, plan->volume) &&
+        frame->cutoff == 0)
         return DEBYE_OK;
     wanted.options.memory_taken = bytes_taken(calc, frame);
     const bool is_own = calc->kind->sum && pass->kind != PASS_SHELLS;

@@ -95,7 +95,8 @@ static double error_gain(const sorting *self) {
         together += copies_of(self, i);
     if (view_is_periodic(self->view)) {
         const double cutoff =
-            fmax(view_cutoff(self->view, PASS_PATTERN), view_cutoff(self->view, PASS_PDF));
+            fmax(fmax(view_cutoff(self->view, PASS_PATTERN), self->source->cutoff),
+                 view_cutoff(self->view, PASS_PDF));
         together *= 1 + 4 * M_PI / 3 * pow(cutoff, 3) / cell_volume(&atoms->cell);
     }
     return 2 * (sqrt(together) + 1);
@@ -261,8 +262,9 @@ debye_status sample_make(const sample_source *source, const model_view *view,
                          debye_error *error) {
     const structure *atoms = source->atoms;
     sorting self = {.source = source, .view = view, .species = species};
-    *made =
-        (sample){.points = {.count = atoms->count, .xyz = atoms->xyz}, .lattice = source->lattice};
+    *made = (sample){.points = {.count = atoms->count, .xyz = atoms->xyz},
+                     .lattice = source->lattice,
+                     .cutoff = source->cutoff};
     if (view_is_periodic(view))
         made->cell = atoms->cell;
     TRY(make_groups(&self, memory, made, error));

@@ -27,6 +27,7 @@ typedef struct {
     double *overlap;       /* [group]: the sum of o^2 */
     double total;          /* N, the sum of all o */
     unit_cell cell;        /* of a periodic sample; like the points, before any expansion */
+    double cutoff;         /* as in sample_extent */
     sum_stacking stacking; /* with faults, but for their probabilities; otherwise zero */
     bool is_hexagonal;     /* the crystal that has those faults */
 } sample;
@@ -39,10 +40,12 @@ static inline bool sample_has_faults(const sample *of) {
 typedef struct {
     double diameter; /* no distance is longer; 0 when periodic */
     double variance; /* the largest U that the file gives */
+    double cutoff;   /* of a periodic pattern, where it is not the view's; otherwise 0 */
 } sample_extent;
 
 static inline sample_extent extents_join(sample_extent a, sample_extent b) {
-    return (sample_extent){fmax(a.diameter, b.diameter), fmax(a.variance, b.variance)};
+    return (sample_extent){fmax(a.diameter, b.diameter), fmax(a.variance, b.variance),
+                           fmax(a.cutoff, b.cutoff)};
 }
 
 sample_extent sample_measure(const structure *atoms, const model_view *view);
@@ -57,6 +60,7 @@ typedef struct {
     const char *name;   /* for messages */
     double largest_t;   /* of any exp(-U t) that will be needed */
     double allowed;     /* for the error of sample.variances */
+    double cutoff;      /* as in sample_extent */
     bool is_fitted;
 } sample_source;
 

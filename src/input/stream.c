@@ -74,6 +74,7 @@ static debye_status take_frame(frame_stream *stream, calc_frame *frame, debye_er
     frame->source = source->name;
     frame->label.frame = source->index;
     frame->is_revised = source->is_revised;
+    frame->is_member = memory_has_members(source->in_memory);
     frame->depends_on_positions = frame_depends_on_positions(source);
     frame->is_one_of_several = files > 1 || frames_are_several(source);
     frame->share = 1 / (files * (double)(source->chosen ? source->chosen : 1));

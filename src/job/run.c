@@ -105,6 +105,7 @@ static debye_status compute_batches(job_work *work, debye_error *error) {
 
 debye_status work_run(job_work *work, debye_error *error) {
     curve_results *curves = &work->results->curves;
+    const calculator *calc = &work->parts->calc;
     TRY(compute_batches(work, error));
     if (config_has_many_structures(work->parts->config))
         TRY(species_check_used(work->parts->calc.species->book, error));
@@ -112,9 +113,10 @@ debye_status work_run(job_work *work, debye_error *error) {
         TRY(spool_finish(&work->results->blocks.spooled, error));
     TRY(calculator_finish(&work->parts->calc, curves->mean, error));
     curves->settings = work->parts->config->settings;
-    TRY(config_put_results(
-        work->parts->config, NULL,
-        view_needs(&work->parts->calc.view, PASS_PATTERN) ? work->parts->calc.view.cutoff : 0,
-        &work->memory, &curves->settings, error));
+    TRY(config_put_results(work->parts->config, NULL,
+                           view_needs(&calc->view, PASS_PATTERN) && !calc->totals.cutoffs_differ
+                               ? calc->view.cutoff
+                               : 0,
+                           &work->memory, &curves->settings, error));
     return curves_tell(work->results, curves, work->caller, error);
 }

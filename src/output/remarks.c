@@ -32,6 +32,8 @@ static void add_periodic(const curve_results *curves, pass_kind pass, text_buffe
                  resolution_of(view), unit_of(curves));
     else if (pass == PASS_PDF)
         text_add(out, "# cutoff: %.6g A, with no window\n", view_pdf_cutoff(view, totals->known_r));
+    if (pass == PASS_PATTERN && totals->cutoffs_differ)
+        text_add(out, "# those are the first member's, and each has its own (periodic.cutoff)\n");
     if (pass != PASS_PATTERN && request->r.max > totals->known_r)
         text_add(out, "# nan past r = %.6g A, half the narrowest width of the box\n",
                  totals->known_r);

@@ -15,8 +15,8 @@ static bool tell_caller(double fraction, void *context) {
     return goes_on;
 }
 
-debye_status gpu_visit_begin(gpu_visit *visit, const sum_options *options, hardware *machine,
-                             debye_error *error) {
+debye_status gpu_visit_begin(gpu_visit *visit, const sum_options *options, bool measures_memory,
+                             hardware *machine, debye_error *error) {
     *visit = (gpu_visit){.options = *options};
     TRY(hardware_find_gpu(options, machine, error));
     visit->given = options;
@@ -24,6 +24,8 @@ debye_status gpu_visit_begin(gpu_visit *visit, const sum_options *options, hardw
     visit->options.progress = options->progress ? tell_caller : NULL;
     visit->options.progress_context = visit;
     machine->workspace = context_workspace(options->context);
+    if (!measures_memory)
+        machine->gpu.memory = INFINITY;
     return gpu_start(&machine->gpu, error);
 }
 

@@ -114,7 +114,7 @@ static debye_status run_on_device(const sum_job *job, const sum_options *options
         return run_passes(job, options, &machine, runner, memory, plan, result, error);
     result->gpu_did_not_start = true;
     gpu_visit visit;
-    debye_status status = gpu_visit_begin(&visit, options, &machine, error);
+    debye_status status = gpu_visit_begin(&visit, options, true, &machine, error);
     if (status == DEBYE_OK)
         status = run_passes(job, &visit.options, &machine, runner, memory, plan, result, error);
     gpu_visit_end(&visit);

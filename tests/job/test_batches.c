@@ -51,6 +51,30 @@ TEST(frames_give_their_mean_and_settings_choose_among_them) {
     assert_int_equal(debye_frame_count(job), 0);
 }
 
+TEST(a_periodic_member_has_the_cutoff_that_it_would_have_by_itself) {
+    static const char *const kinds[] = {"periodic=crystalline",
+                                        "periodic=disordered compute.tolerance=1e-9"};
+    const debye_structure members[] = {
+        {2, dimer, .cell = (double[]){4, 0, 0, 0, 4, 0, 0, 0, 4}},
+        {3, trimer, .cell = (double[]){4, 0, 0, 0, 4, 0, 0, 0, 7}},
+        {2, dimer, .occupancy = (double[]){1, 0.2}, .cell = (double[]){4, 0, 0, 0, 4, 0, 0, 0, 4}}};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        double rows[3][2];
+        use_settings("q.values=[2.21,3.15]");
+        use_settings(kinds[kind]);
+        assert_ok(debye_set_batch(job, &(debye_batch){3, .members = members}, &failure));
+        assert_ok(debye_run(job, &failure));
+        assert_ok(debye_copy_frames(job, "intensity", 1, *rows, 6, &failure));
+        assert_contains(printed_table(), "each has its own");
+        for (size_t i = 1; i < 3; i++) {
+            assert_ok(debye_set_structure(job, &members[i], &failure));
+            const double *alone = run_column(1);
+            for (size_t k = 0; k < 2; k++)
+                assert_near(rows[i][k], alone[k], 1e-3 * fmax(alone[k], 3));
+        }
+    }
+}
+
 TEST(members_may_differ_in_their_atoms_and_species) {
     const debye_structure members[] = {{2, dimer, .labels = (const char *[]){"A", "A"}},
                                        {3, trimer, .labels = (const char *[]){"B", "B", "B"}}};
@@ -144,6 +168,7 @@ int main(void) {
         CASE(a_stack_has_a_row_for_each_member_and_can_be_moved),
         CASE(frames_give_their_mean_and_settings_choose_among_them),
         CASE(members_may_differ_in_their_atoms_and_species),
+        CASE(a_periodic_member_has_the_cutoff_that_it_would_have_by_itself),
         CASE(a_fault_names_its_member),
         CASE(phases_data_sets_and_blanks_come_from_memory),
         CASE(a_checkpoint_is_of_every_member),

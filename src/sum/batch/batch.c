@@ -82,7 +82,7 @@ debye_status batch_start(const sum_options *options, void *const *stream, sum_ba
     if (!self)
         return OUT_OF_MEMORY(error);
     TRY(hardware_describe(options, &self->machine, error));
-    TRY(gpu_visit_begin(&self->visit, options, &self->machine, error));
+    TRY(gpu_visit_begin(&self->visit, options, false, &self->machine, error));
     return gpu_batch_open(&self->machine, &self->visit.options, stream, &self->gpu, error);
 }
 

@@ -3,11 +3,13 @@
 
 enum { MOST_NODES = 1 << 17, MOST_MARGIN = 1024, MOST_CELLS = 1 << 18 };
 /* Float must place a distance within a small part of a cell. */
-static const double most_float_cells = 0x1p16, most_float_extent = 0x1p20;
+static const double most_float_cells = 0x1p16, most_float_extent = 0x1p20, most_extent = 0x1p26;
 /* At small q the cells are narrower than the waves need, so that no Bragg peak is their alias. */
 static const double fewest_cells = 384;
-/* Radians across a cell. A table errs by 1e-4 of a wave's size in float, and by 1e-13 in double. */
-static const double widest_phase = 1.5, float_phase = 0.8, double_phase = 0.4;
+/* Radians across a cell. A table errs by 3e-5 to 1e-4 of a wave's size in float, and by 1e-13 in
+ * double. */
+static const double widest_phase = 1.5, float_phase[] = {0.55, 0.8}, double_phase = 0.4;
+static const double usual_cubics = 6000;
 static const double most_stencil_numbers = 0x1p25, most_images = 0x1p30;
 
 static double sphere_volume(double radius) {
@@ -43,9 +45,12 @@ static double phase_of(const batch_job *job, const batch_grid *grid, cell_kind k
                        double tolerance) {
     if (kind == CELLS_OF_MOMENTS)
         return moments_phase(job, grid, tolerance);
-    /* The error of a cubic goes as the fourth power. */
-    return kind == CELLS_IN_FLOAT ? float_phase * lesser(1, pow(tolerance / 1e-4, 0.25))
-                                  : double_phase;
+    if (kind == CELLS_IN_DOUBLE)
+        return double_phase;
+    /* The cubics are narrow while they fit in one slab. Their error goes as the fourth power. */
+    const double fitting = grid->q_max * grid->longest / usual_cubics;
+    return greater(float_phase[0], lesser(fitting, float_phase[1])) *
+           lesser(1, pow(tolerance / 1e-4, 0.25));
 }
 
 /* Cells serve only where all the pairs of two sets have one variance. */
@@ -62,15 +67,19 @@ static bool lay_out_cells(const batch_job *job, const batch_survey *survey, smoo
     const int coefficients = kind == CELLS_OF_MOMENTS ? BATCH_MOMENTS
                              : is_in_float            ? FLOAT_COEFFICIENTS
                                                       : CELL_COEFFICIENTS;
-    const double width = lesser(phase_of(job, grid, kind, tolerance) / smooth.frequency,
-                                grid->longest / fewest_cells);
+    double width = lesser(phase_of(job, grid, kind, tolerance) / smooth.frequency,
+                          grid->longest / fewest_cells);
+    /* The pairs near a sharp cutoff are settled in double. A window leaves nothing of them, so
+       there the last cell ends at the cutoff. */
+    const bool is_sharp = job->periodic && grid->window_cutoff == 0;
+    double end = floor(grid->longest / width) + (is_sharp ? -1 : 3);
+    if (grid->window_cutoff > 0)
+        width = grid->longest / (end - 0.5);
     const double first = smooth.nearest > 0 ? ceil(smooth.nearest / width + 0.5) : 0;
-    /* The pairs near a cutoff are settled in double. */
-    const double end = floor(grid->longest / width) + (job->periodic ? -1 : 3);
     const double stencils =
         job->widths ? (double)sum_pair_index((size_t)job->pattern.groups, 0) : 1;
     if (end <= first || end > (is_in_float ? most_float_cells : MOST_CELLS) ||
-        survey->diameter / width > (is_in_float ? most_float_extent : 0x1p26) ||
+        survey->diameter / width > (is_in_float ? most_float_extent : most_extent) ||
         (is_in_float && tolerance < BATCH_LEAST_FLOAT_TOLERANCE) ||
         stencils * end * (coefficients + 1) * 2 * grid->margin > most_stencil_numbers)
         return false;
@@ -79,7 +88,7 @@ static bool lay_out_cells(const batch_job *job, const batch_survey *survey, smoo
     grid->width = width;
     grid->first = (int)first;
     grid->end = (int)end;
-    grid->has_rest = first > 0 || job->periodic;
+    grid->has_rest = first > 0 || is_sharp;
     grid->truncation = moments_error(width * smooth.frequency);
     return true;
 }
@@ -126,12 +135,17 @@ bool batch_lay_out(const batch_job *job, const batch_survey *survey, const batch
                                    : 2 * survey->widest_spread;
     const double margin = SERIES_REACH * sqrt(SERIES_VARIANCE + variance / pow(grid->step, 2)) + 2;
     const double nodes = 1.01 * grid->longest / grid->step + margin + 3;
-    if (!(margin <= MOST_MARGIN && nodes <= MOST_NODES && count_partners(job, grid)))
+    if (!(margin <= MOST_MARGIN && nodes <= MOST_NODES &&
+          survey->diameter / grid->step <= most_extent && count_partners(job, grid)))
         return false;
     grid->margin = (int)margin;
     grid->nodes = (int)nodes;
+    grid->width = grid->step;
     if (wanted != CELLS_NONE && has_even_variances(job, survey) &&
         !lay_out_cells(job, survey, smooth, tolerance, wanted, grid) && wanted == CELLS_IN_FLOAT)
         (void)lay_out_cells(job, survey, smooth, tolerance, CELLS_IN_DOUBLE, grid);
+    grid->beyond = grid->end > 0 && grid->window_cutoff > 0
+                       ? grid->end
+                       : (int)((grid->longest + 1e-6 * survey->diameter) / grid->width + 3);
     return true;
 }

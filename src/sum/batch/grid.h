@@ -45,6 +45,7 @@ typedef struct {
     cell_rule rule;
     double width;      /* cell n holds the distances that round to n width */
     int first, end;    /* of the cells */
+    int beyond;        /* no pair that counts is placed in this cell, however it is rounded */
     bool has_rest;     /* some pairs may be in no cell */
     double truncation; /* the error of a cell's moments, for a wave of size 1 */
 

@@ -79,7 +79,7 @@ static debye_status make_tables(const curve_maker *self, bool has_box, debye_err
     for (size_t row = 0; row < rows; row++) {
         const bool is_known = self->which == CURVE_PDF ? request->r.value[row] <= known_r
                                                        : request->q[row] >= least_q;
-        offset[row] = is_known ? self->which == CURVE_STRUCTURE_FACTOR : NAN;
+        offset[row] = !is_known ? NAN : self->which == CURVE_STRUCTURE_FACTOR ? 1 : 0;
     }
     self->made->map = (batch_curve){rows,
                                     square,

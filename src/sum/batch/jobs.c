@@ -70,7 +70,7 @@ static debye_status take_points(const sum_job *const *jobs, size_t total, group_
         const sum_job *job = jobs[self->chosen[member]];
         const sum_points *points = &job->points;
         const task work = {.points = points, .widths = job->widths, .variances = job->variances};
-        uint16_t numbers[BATCH_MOST_GROUPS];
+        uint16_t numbers[BATCH_MOST_GROUPS] = {0};
         list_groups(job, groups, numbers);
         sizes[member] = points->count;
         memcpy(&xyz[3 * at], points->xyz, 3 * points->count * sizeof *xyz);

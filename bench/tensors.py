@@ -9,6 +9,7 @@ import importlib.util
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ WEIGHTS = torch.tensor(RANDOM.normal(size=len(Q)), device="cuda")
 def median_seconds(call: Callable[[], object]) -> float:
     """After one call to warm up."""
     times: list[float] = []
-    while len(times) < 2 or (len(times) < 22 and sum(times) < 1.5):
+    while len(times) < 2 or (len(times) < 22 and sum(times) < 0.6):
         start = time.perf_counter()
         call()
         torch.cuda.synchronize()
@@ -112,6 +113,16 @@ def report_peer(name: str, members: Any) -> None:
     )
 
 
+def report_from_host(name: str, stack: Any) -> None:
+    devices: tuple[Any, ...] = "cpu", "gpu"
+    for device in devices:
+        job = debye.Job(("Au", stack), q=Q, compute__device=device)
+        weights = RANDOM.normal(size=(len(stack), len(Q)))
+        value = median_seconds(job.run)
+        gradient = median_seconds(partial(job.gradient, "intensity", weights))
+        print(f"| NumPy, {name}, {device} | {1e3 * value:.3g} | {1e3 * gradient:.3g} | | | |")
+
+
 def main() -> None:
     print(torch.cuda.get_device_name())
     print("| job | value, ms | gradient, ms | both, ms | error of the value | of the gradient |")
@@ -134,6 +145,10 @@ def main() -> None:
     periodic = {"kind": "crystalline", "cutoff": 30}
     report(
         "a box of 108,000 atoms, cutoff 30 Å", tensor_of(gold(30)), box, False, periodic=periodic
+    )
+    report_from_host("10,000 of 200 atoms", small[:10_000])
+    report_from_host(
+        "1,000 of 2,000 atoms", gold(11, 2000) + RANDOM.normal(0, 0.1, (1000, 2000, 3))
     )
     if importlib.util.find_spec("debyecalculator"):
         report_peer("100 clusters of 200 atoms", small[:100])

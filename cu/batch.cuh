@@ -12,7 +12,11 @@
 struct set_totals {
     double heaviest, sum, squares; /* of the weights */
     double least_variance;
+    double faint_share; /* of the points: those whose weight is above 0, and under FAINT of the
+                           heaviest */
 };
+
+constexpr double FAINT = 0x1p-8;
 
 struct member_state {
     double heaviest;

@@ -26,11 +26,23 @@ struct pair_launch {
     uint32_t parts, all_parts, first_part;
 };
 
+EVERYWHERE uint64_t image_count(const batch_view &batch) {
+    return uint64_t{2U * batch.images[0] + 1} * (2 * batch.images[1] + 1) *
+           (2 * batch.images[2] + 1);
+}
+
+/* Within one set a row meets itself and the half of the tiles that follow it round a circle. */
+EVERYWHERE uint64_t columns_met(uint64_t tiles, bool is_same_set) {
+    return is_same_set ? tiles / 2 + 1 : tiles;
+}
+
 struct block_work {
     size_t member;
     size_t row; /* in the arrays of the range */
     int row_group, column_group;
     set_span rows, columns;
+    uint64_t units; /* of the pair of sets */
+    uint32_t part;
 
     __device__ block_work(const batch_view &batch, const pair_launch &shape) {
         const int pair = static_cast<int>(blockIdx.y);
@@ -44,10 +56,12 @@ struct block_work {
         column_group = is_larger ? b : a;
         rows = is_larger ? first : second;
         columns = is_larger ? second : first;
+        units = image_count(batch) * rows.tiles * columns_met(columns.tiles, a == b);
+        part = shape.first_part + blockIdx.x % shape.parts;
     }
 
     __device__ bool is_idle(const batch_view &batch) const {
-        return columns.tiles == 0 || batch.state[member].is_done;
+        return columns.tiles == 0 || part >= units || batch.state[member].is_done;
     }
 };
 
@@ -57,16 +71,6 @@ struct pair_unit {
     bool is_own;     /* a tile with itself, in place */
     bool counts;
 };
-
-EVERYWHERE uint64_t image_count(const batch_view &batch) {
-    return uint64_t{2U * batch.images[0] + 1} * (2 * batch.images[1] + 1) *
-           (2 * batch.images[2] + 1);
-}
-
-/* Within one set a row meets itself and the half of the tiles that follow it round a circle. */
-EVERYWHERE uint64_t columns_met(uint64_t tiles, bool is_same_set) {
-    return is_same_set ? tiles / 2 + 1 : tiles;
-}
 
 __device__ __forceinline__ pair_unit unit_of(const batch_view &batch, const block_work &work,
                                              uint64_t number) {
@@ -101,11 +105,9 @@ template <typename Wanted, typename Visit>
 __device__ __forceinline__ void for_each_unit(const batch_view &batch, const pair_launch &shape,
                                               const block_work &work, Wanted is_wanted,
                                               Visit visit) {
-    const uint64_t count = image_count(batch) * work.rows.tiles *
-                           columns_met(work.columns.tiles, work.row_group == work.column_group);
+    const uint64_t count = work.units;
     const uint64_t stride = uint64_t{shape.all_parts} * (blockDim.x / WARP);
-    uint64_t first = uint64_t{threadIdx.x / WARP} * shape.all_parts + shape.first_part +
-                     blockIdx.x % shape.parts;
+    uint64_t first = uint64_t{threadIdx.x / WARP} * shape.all_parts + work.part;
     for (; first < count; first += WARP * stride) {
         const uint64_t own = first + threadIdx.x % WARP * stride;
         bool is_taken = own < count;
@@ -349,7 +351,10 @@ debye_status launch_pairs(const gpu_pass *pass, const batch_grid &grid, member_r
              doing);
     /* Each block pays for its slab, so there are no more than will keep the GPU evenly busy. */
     const double resident = static_cast<double>(at_once) * pass->gpu.multiprocessors;
-    const double items = static_cast<double>(members.count * slabs) * pair_count(batch);
+    const double sets =
+        static_cast<double>(batch.pattern.largest_member) / batch.pattern.largest_set;
+    const double items =
+        static_cast<double>(members.count * slabs) * lesser(sets * sets, pair_count(batch));
     const double turns = static_cast<double>(units) / static_cast<double>(warps);
     const double waves = items == 1 && turns < 64 * resident ? 1 : 8;
     const auto parts =

@@ -60,32 +60,54 @@ struct bounding_box {
     }
 };
 
+/* Over the points that have any weight. */
+struct place_sums {
+    double count, at[3], squares;
+};
+
+static __device__ double count_faint(const batch_view &batch, const set_span &member,
+                                     const set_span &set, double heaviest) {
+    double count = 0;
+    for (size_t i = set.first + threadIdx.x; i < set.end; i += blockDim.x) {
+        const double weight = read_point(batch, member, number_in_order(batch, set, i)).weight;
+        count += weight > 0 && weight < FAINT * heaviest;
+    }
+    return block_join<joined_by::SUM>(count);
+}
+
 static __device__ set_totals survey_set(const batch_view &batch, const set_span &member, int group,
-                                        bounding_box *bounds, double *sum_of_places,
-                                        double *sum_of_squares) {
+                                        bounding_box *bounds, place_sums *places) {
     const set_span set = span_of(batch, blockIdx.x, group);
-    set_totals own = {0, 0, 0, INFINITY};
-    double most_variance = 0;
+    set_totals own = {0, 0, 0, INFINITY, 0};
+    double most_variance = 0, lightest = 1;
     bool is_sound = true;
 #pragma unroll 4
     for (size_t i = set.first + threadIdx.x; i < set.end; i += blockDim.x) {
         const given_point point = read_point(batch, member, number_in_order(batch, set, i));
         is_sound &= point.is_sound;
         bounds->include(point.at);
-        for (int k = 0; k < 3; k++)
-            sum_of_places[k] += point.at[k];
-        *sum_of_squares += dot_product(point.at, point.at);
+        if (point.weight > 0) {
+            *places = {places->count + 1,
+                       {places->at[0] + point.at[0], places->at[1] + point.at[1],
+                        places->at[2] + point.at[2]},
+                       places->squares + dot_product(point.at, point.at)};
+            lightest = fmin(lightest, point.weight);
+        }
         own = {fmax(own.heaviest, point.weight), own.sum + point.weight,
-               own.squares + point.weight * point.weight, fmin(own.least_variance, point.variance)};
+               own.squares + point.weight * point.weight, fmin(own.least_variance, point.variance),
+               0};
         most_variance = fmax(most_variance, point.variance);
     }
     if (!is_sound)
         batch.findings->is_unsound = 1;
     if (set.first == set.end)
         return {};
-    const set_totals all = {
-        block_join<joined_by::MOST>(own.heaviest), block_join<joined_by::SUM>(own.sum),
-        block_join<joined_by::SUM>(own.squares), -block_join<joined_by::MOST>(-own.least_variance)};
+    set_totals all = {block_join<joined_by::MOST>(own.heaviest),
+                      block_join<joined_by::SUM>(own.sum), block_join<joined_by::SUM>(own.squares),
+                      -block_join<joined_by::MOST>(-own.least_variance), 0};
+    if (-block_join<joined_by::MOST>(-lightest) < FAINT * all.heaviest)
+        all.faint_share = count_faint(batch, member, set, all.heaviest) /
+                          static_cast<double>(set.end - set.first);
     most_variance = block_join<joined_by::MOST>(most_variance);
     if (threadIdx.x == 0) {
         batch_survey &survey = batch.findings->survey;
@@ -107,21 +129,22 @@ static __device__ uint32_t spread_bits(uint32_t bits) {
 static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     survey_members(const __grid_constant__ batch_view batch, double most_crowding) {
     const set_span member = span_of(batch, blockIdx.x, 0, batch.pattern.groups);
-    const double count = static_cast<double>(member.end - member.first);
     bounding_box bounds;
-    double mean[3] = {}, squares = 0, heaviest = 0, side = 0;
+    place_sums places = {};
+    double mean[3], heaviest = 0, side = 0;
     for (int group = 0; group < batch.pattern.groups; group++) {
-        const set_totals totals = survey_set(batch, member, group, &bounds, mean, &squares);
+        const set_totals totals = survey_set(batch, member, group, &bounds, &places);
         heaviest = fmax(heaviest, totals.heaviest);
         if (threadIdx.x == 0)
             batch.sets[static_cast<size_t>(blockIdx.x) * batch.pattern.groups + group] = totals;
     }
+    const double count = block_join<joined_by::SUM>(places.count);
     for (int k = 0; k < 3; k++) {
         bounds.low[k] = -block_join<joined_by::MOST>(-bounds.low[k]);
         side = fmax(side, block_join<joined_by::MOST>(bounds.high[k]) - bounds.low[k]);
-        mean[k] = block_join<joined_by::SUM>(mean[k]) / count;
+        mean[k] = block_join<joined_by::SUM>(places.at[k]) / count;
     }
-    squares = block_join<joined_by::SUM>(squares);
+    const double squares = block_join<joined_by::SUM>(places.squares);
     if (threadIdx.x != 0)
         return;
     const double gyration = sqrt(fmax(squares / count - dot_product(mean, mean), 0.0));

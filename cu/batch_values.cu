@@ -229,9 +229,17 @@ static __global__ void combine_groups(const __grid_constant__ batch_view batch,
     batch.sums[member * count + k] = sum;
 }
 
-/* The truncation of the moments is bounded as if it had one sign. The rounding of distances is
-   random, and NOISE_SIGMAS also allows for one point's being shared by its pairs in a unit. Both
-   hold for any factors, as |f_a f_b| is at most the mean of their squares. */
+/* As a share of the heaviest. */
+static __device__ double mean_weight(const batch_view &batch, size_t member, int group) {
+    const set_span set = span_of(batch, member, group);
+    const set_totals &totals = set_of(batch, member, group);
+    return totals.sum / (totals.heaviest * static_cast<double>(set.end - set.first));
+}
+
+/* The truncation of the moments is bounded as if it had one sign, and so is the loss of the higher
+   moments of faint pairs, which round to 0. The rounding of distances is random, and NOISE_SIGMAS
+   also allows for one point's being shared by its pairs in a unit. Both hold for any factors, as
+   |f_a f_b| is at most the mean of their squares. */
 static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     estimate_errors(const __grid_constant__ batch_view batch,
                     const __grid_constant__ batch_grid grid, member_range members,
@@ -261,12 +269,19 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
                 noise += count * rounding * rounding;
             }
             const double scale = own.heaviest * other.heaviest;
-            terms += (a == b ? 2 : 1) * scale * block_join<joined_by::SUM>(sizes) / own.sum;
+            sizes = (a == b ? 2 : 1) * scale * block_join<joined_by::SUM>(sizes) / own.sum;
+            const double faint = fmin(own.faint_share + other.faint_share, 1.0);
+            const double lost = faint > 0 && other.sum > 0
+                                    ? faint * width * q /
+                                          (2 * MOMENT_UNIT * mean_weight(batch, member, a) *
+                                           mean_weight(batch, member, b))
+                                    : 0;
+            terms += (grid.truncation + lost) * sizes;
             noise = block_join<joined_by::SUM>(noise);
             if (other.sum > 0)
                 variance = fmax(variance, noise * (scale / own.sum) * (scale / other.sum));
         }
-        bound = fmax(bound, grid.truncation * terms);
+        bound = fmax(bound, terms);
     }
     __syncthreads();
     if (threadIdx.x != 0 || was_done)

@@ -118,7 +118,8 @@ static bool plan_together(const calculator *calc, const calc_frame *first, const
         return false;
     /* The host has a few more steps for each frame, and only one thread takes them. */
     const double on_cpu = cost_of(alone).seconds / alone->workers - together_seconds;
-    if (whole->device == SUM_DEVICE_AUTO && on_cpu * whole->repeats < least_together_seconds)
+    if (whole->device == SUM_DEVICE_AUTO &&
+        on_cpu <= least_together_seconds * sum_share_of_start(whole))
         return false;
     batch_plan together = {.options = alone->options,
                            .workers = alone->workers,
@@ -131,6 +132,7 @@ static bool plan_together(const calculator *calc, const calc_frame *first, const
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
         together.is_together &=
             !view_needs(view, kind) || sum_runs_together(&together.lead[kind].plan);
+    together.is_together &= whole->device == SUM_DEVICE_GPU || cost_of(&together).seconds < on_cpu;
     if (together.is_together)
         *alone = together;
     return together.is_together;

@@ -91,13 +91,7 @@ static debye_status run_from_host(const debye_job *job, array_call *call, debye_
     debye_job own;
     job_borrow(job, call->which, &own);
     TRY(memory_batch_repeat(&job->atoms, &given, &call->memory, &own.atoms, error));
-    /* The GPU has started already, which the planner would not know. */
-    setting_value *device = &own.settings.of[COMPUTE_DEVICE];
-    if (call->gpu && device->choice == SUM_DEVICE_AUTO &&
-        !setting_was_given(&own.settings.of[PARTICLE_SHAPE])) {
-        device->choice = SUM_DEVICE_GPU;
-        device->number = atoms->gpu;
-    }
+    own.started_gpu = call->gpu ? &atoms->gpu : NULL;
     const debye_status status = (call->into ? find_derivatives : find_values)(&own, call, error);
     job_forget(&own);
     return status;

@@ -76,6 +76,9 @@ static debye_status open_calculator(debye_job *job, job_part *part, bool describ
         .caller = &job->caller,
         .has_more_files = config_has_many_structures(part->config) || work->joint.has_phases,
         .forgives = describing};
+    with.options.has_started_gpu = job->started_gpu && with.options.device == SUM_DEVICE_AUTO;
+    if (with.options.has_started_gpu)
+        with.options.gpu = *job->started_gpu;
     if (work->ranks)
         rank_group_fit_options(work->ranks, &with.options);
     const model_view view = {.model = whole,

@@ -21,6 +21,8 @@ struct debye_job {
     bool is_described; /* or run */
     job_work work;
     text_buffer report;
+    const int
+        *started_gpu; /* that holds the arrays of the call, and is the one for "auto"; or NULL */
     struct resident_model *resident; /* or NULL */
 };
 

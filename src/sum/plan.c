@@ -222,7 +222,7 @@ static debye_status make_plan(const sum_job *job, const sum_options *options, po
                               sum_plan *plan, debye_error *error) {
     hardware machine;
     task work;
-    candidate best = {.start_share = 1 / greater(options->repeats, 1)};
+    candidate best = {.start_share = sum_share_of_start(options)};
     TRY(hardware_describe(options, &machine, error));
     const bool is_brief = options->spares_threads && job->points.count < MOST_SURVEYED_ALONE;
     TRY(task_make(job, is_brief ? 1 : machine.threads, memory, &work, error));

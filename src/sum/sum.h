@@ -166,6 +166,7 @@ typedef struct {
     double gpu_memory;          /* bytes of the GPU's memory allowed; 0: all */
     double memory_taken;        /* bytes of that allowance which the caller holds or will hold */
     double repeats;             /* how many jobs like this will share the start of a GPU; 0 is 1 */
+    bool has_started_gpu;       /* so none of them pays for that */
     const char *instructions;   /* "AVX-512", "AVX2" or "portable"; NULL for the best there is */
     debye_progress_fn progress; /* may be NULL */
     void *progress_context;
@@ -236,6 +237,11 @@ typedef struct {
     size_t points;  /* how many were compared: fewer than all when the job is too large */
     size_t q_count; /* at how many q, likewise */
 } sum_validation;
+
+/* The share of a GPU's start that one job pays. */
+static inline double sum_share_of_start(const sum_options *options) {
+    return options->has_started_gpu ? 0 : options->repeats > 1 ? 1 / options->repeats : 1;
+}
 
 static inline size_t sum_pair_index(size_t a, size_t b) {
     return a > b ? a * (a + 1) / 2 + b : b * (b + 1) / 2 + a;

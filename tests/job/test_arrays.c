@@ -227,6 +227,15 @@ TEST(what_a_gpu_cannot_do_in_place_goes_through_the_host) {
     expect_arrays(atoms, "intensity", ON_Q);
 }
 
+TEST(members_may_be_padded_with_empty_sites) {
+    test_atoms atoms = make_atoms(MOST_ATOMS, OCCUPANCY);
+    for (size_t i = 2; i < MOST_ATOMS; i++) {
+        memcpy(&atoms.of[0][3 * i], atoms.of[0], 3 * sizeof(double));
+        atoms.of[1][i] = 0;
+    }
+    expect_arrays(atoms, "intensity", ON_Q);
+}
+
 TEST(a_copy_of_a_batch_has_all_its_members) {
     static const double xyz[] = {0, 0, 0, 0, 0, 2, 5, 5, 5, 0, 0, 0, 0, 3, 0, 1, 1, 1};
     const debye_structure members[] = {{2, .xyz = xyz}, {1, .xyz = xyz}};
@@ -321,6 +330,7 @@ int main(int argc, char **argv) {
                                        CASE(the_structure_factor_and_the_pdf),
                                        CASE(periodic_boxes),
                                        CASE(what_a_gpu_cannot_do_in_place_goes_through_the_host),
+                                       CASE(members_may_be_padded_with_empty_sites),
                                        CASE(a_copy_of_a_batch_has_all_its_members),
                                        CASE(bad_arrays_are_refused_by_name),
                                        CASE(a_batch_from_memory_gives_the_same)};

@@ -106,6 +106,13 @@ def test_members_may_have_labels_of_their_own():
     np.testing.assert_allclose(got[1].cpu(), wanted, 1e-7)
 
 
+def test_a_crystallite_is_summed_on_the_cpu_from_any_device():
+    cell, settings = [4, 4, 4], {"periodic": {"kind": "crystalline", "diameter": 15}}
+    got = curves.intensity(debye.Structure("Au", (), cell), torch.zeros(1, 3), Q, **settings)
+    wanted = debye.intensity(debye.Structure("Au", np.zeros((1, 3)), cell), Q, **settings)
+    np.testing.assert_allclose(got.cpu(), wanted, 1e-3)
+
+
 def test_a_kept_job_serves_only_its_own_curve():
     xyz = torch.tensor(XYZ[0])
     for labels, biso, scale in [

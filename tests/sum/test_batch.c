@@ -215,6 +215,21 @@ static void values_that_float_would_spoil_are_summed_again(void **state) {
     pool_release(&system.memory);
 }
 
+/* Beside one heavy point, the higher moments of the others would round to 0. */
+static void faint_points_are_summed_again(void **state) {
+    (void)state;
+    model_system system = system_make(&(system_recipe){
+        .shape = "gold", .atoms = 3 * atoms, .q_max = 25, .q_count = MOST_Q, .occupancy = 0.5});
+    const size_t count = system.job.points.count;
+    for (size_t i = 0; i < count; i++)
+        ((double *)system.job.points.weight)[i] = i ? 4e-4 : 1;
+    for (size_t k = 0; k < MOST_Q; k++)
+        ((double *)system.job.self)[k] = 1 + 4e-4 * (double)(count - 1);
+    assert_true(
+        expect_values(&system, system_truth_by(&system, "direct", SUM_DEVICE_CPU, 1e-9), 0));
+    pool_release(&system.memory);
+}
+
 /* With less shared memory the distances are cut into more slabs, and the units shared out
  * otherwise. */
 static void the_digits_do_not_depend_on_the_slabs(void **state) {
@@ -267,6 +282,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(unequal_members_get_their_own_results),
         cmocka_unit_test(forces_that_cancel_are_summed_again),
         cmocka_unit_test(values_that_float_would_spoil_are_summed_again),
+        cmocka_unit_test(faint_points_are_summed_again),
         cmocka_unit_test(it_stops_when_asked),
         cmocka_unit_test(the_digits_do_not_depend_on_the_slabs)};
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

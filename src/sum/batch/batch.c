@@ -12,6 +12,9 @@
  */
 static const double most_member_seconds = 0.05;
 
+/* Of a matrix product, in one launch. */
+enum { MOST_COLUMNS = 4000000 };
+
 struct sum_batch {
     gpu_visit visit;
     hardware machine;
@@ -126,7 +129,9 @@ debye_status batch_take(sum_batch *batch, const batch_job *job, batch_extent *ex
 static bool lay_out(const sum_batch *self, const batch_request *request, double tolerance,
                     cell_kind first, cell_kind second, batch_attempts *attempts) {
     attempts->allowed = tolerance;
-    return batch_lay_out(self->job, &self->survey, request->terms, tolerance, first,
+    return request->terms->q_count <= MOST_COLUMNS &&
+           (!request->curve || request->curve->rows <= MOST_COLUMNS) &&
+           batch_lay_out(self->job, &self->survey, request->terms, tolerance, first,
                          &attempts->grid[0]) &&
            batch_lay_out(self->job, &self->survey, request->terms, tolerance, second,
                          &attempts->grid[1]);

@@ -5,17 +5,16 @@
 #include "sum/batch/jobs.h"
 
 static engine_cost cost(const task *work, const hardware *machine) {
-    const double pairs = batch_pairs_met(work->points->count, work->periodic);
+    const sum_points *points = work->points;
     const bool has_cells = !work->variances && work->target > BATCH_LEAST_FLOAT_TOLERANCE;
-    const double speed = gpu_rate(&machine->gpu) / 3e13;
-    const double in_double = machine->gpu.double_cost / 2 / speed;
-    const double groups = (double)sum_pair_index((size_t)work->points->groups, 0);
+    const double groups = (double)sum_pair_index((size_t)points->groups, 0);
     const double nodes = work->diameter * work->q_max + 100, count = (double)work->q_count;
-    return (engine_cost){.seconds = 1e-5 + 2e-8 * (double)work->points->count + 4e-9 * count +
-                                    pairs * (has_cells ? BATCH_CELL_SECONDS / speed
-                                                       : BATCH_NODE_SECONDS * in_double) +
-                                    2e-13 * in_double * groups * nodes * (count + 1000),
-                         .bytes = 50 * (double)work->points->count + 8 * groups * count};
+    return (engine_cost){
+        .seconds = batch_member_seconds(&machine->gpu, points, work->periodic, has_cells) +
+                   4e-9 * count +
+                   1e-13 * machine->gpu.double_cost * 3e13 / gpu_rate(&machine->gpu) * groups *
+                       nodes * (count + 1000),
+        .bytes = 50 * (double)points->count + 8 * groups * count};
 }
 
 const engine batch_engine = {
@@ -57,8 +56,13 @@ static debye_status sum_joined(sum_batch *batch, const joined_jobs *joined, void
         return OUT_OF_MEMORY(error);
     double *estimates = rows + joined->count * count;
     batch_request request = {&joined->terms, .tolerance = INFINITY, .rows = {rows, false}};
-    for (size_t n = 0; n < joined->count; n++)
-        request.tolerance = lesser(request.tolerance, items[joined->chosen[n]].options->tolerance);
+    for (size_t n = 0; n < joined->count; n++) {
+        const sum_item *item = &items[joined->chosen[n]];
+        /* A validation allows any error, and wants the sum as it was planned. */
+        request.tolerance =
+            lesser(request.tolerance,
+                   isinf(item->options->tolerance) ? item->plan->target : item->options->tolerance);
+    }
     debye_status status = batch_values(batch, &request, estimates, is_done, error);
     const double each = (hardware_clock() - began) / (double)joined->count;
     for (size_t n = 0; status == DEBYE_OK && *is_done && n < joined->count; n++)

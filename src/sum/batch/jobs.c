@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "gpu.h"
+#include "sum/batch/grid.h"
 #include "sum/context.h"
 #include "sum/task.h"
 
@@ -21,6 +23,14 @@ bool batch_can_take(const sum_job *job) {
            points->groups <= BATCH_MOST_GROUPS && points->channels == 1 &&
            !points->excluded_count && !job->lattice && !job->stacking && !job->shells.count &&
            !job->keeps_distances && !job->keeps_errors;
+}
+
+/* Boxes whose cells differ each have a launch of their own. */
+double batch_member_seconds(const gpu_description *gpu, const sum_points *points,
+                            const sum_periodic *periodic, bool has_cells) {
+    const double each = has_cells ? BATCH_CELL_SECONDS : BATCH_NODE_SECONDS * gpu->double_cost / 2;
+    return (periodic ? 4e-4 : 1e-5) + 2e-8 * (double)points->count +
+           batch_pairs_met(points->count, periodic) * each * 3e13 / gpu_rate(gpu);
 }
 
 static bool are_equal(const double *first, const double *second, size_t count) {

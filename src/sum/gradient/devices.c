@@ -23,9 +23,10 @@ bool sum_gradient_suits_gpu(const sum_job *job, const sum_options *options) {
     const double threads = options->threads > 0 ? options->threads : sum_threads_given();
     hardware machine = {0};
     if (batch_can_take(job) &&
-        seconds / threads > host_seconds + GPU_START_SECONDS / greater(options->repeats, 1))
+        seconds / threads > host_seconds + GPU_START_SECONDS * sum_share_of_start(options))
         context_look_for_gpu(options, &machine);
-    return machine.gpu.memory > 0;
+    return machine.gpu.memory > 0 && batch_member_seconds(&machine.gpu, &job->points, job->periodic,
+                                                          !job->variances) < seconds / threads;
 }
 
 typedef struct {

@@ -81,9 +81,11 @@ void gpu_close(gpu_pass *pass);
 enum { GPU_MOST_LEVELS = 512 };
 size_t gpu_broadened_cells(const gpu_description *gpu, uint32_t levels);
 
-/* As that engine's run(). Moments are rounded at random to `bits` bits after the point. */
+/* As that engine's run(). Moments are rounded at random to `bits` bits after the point. Pairs from
+ * a distance on are in float; it is infinite for a periodic system. */
 debye_status gpu_broaden(gpu_pass *pass, const level_grid *grid, const double *variance, int bits,
-                         uint64_t *next, uint64_t end, double seconds, debye_error *error);
+                         double nearest_in_float, uint64_t *next, uint64_t end, double seconds,
+                         debye_error *error);
 
 /* The most pairs of tiles in one call of gpu_direct, and how many keep a call short. */
 enum { GPU_DIRECT_UNITS = 8192 };

@@ -5,7 +5,7 @@ import pytest
 from gradients import LABELS, UNIT, WEIGHTS, XYZ, Q, exact
 
 import debye
-from debye._differentiable import Curve
+from debye._differentiable import Curve, Place
 
 BY = ("positions", "occupancy", "biso")
 
@@ -55,17 +55,27 @@ def test_mistakes_are_named():
             job.gradient(*arguments)
 
 
+def run(curve, by, *given):
+    arrays = [np.ascontiguousarray(array) for array in given]
+    shapes = [array.shape for array in arrays]
+    found = [np.empty(shape) for shape in curve.results(by, shapes)]
+    curve.run(
+        by, Place(False), shapes, *([a.ctypes.data for a in part] for part in (arrays, found))
+    )
+    return found
+
+
 def test_a_curve_takes_any_leading_axes():
-    curve = Curve("intensity", LABELS, ("q", Q), BY, True, UNIT)
+    curve = Curve("intensity", LABELS, ("q", Q), BY, XYZ.shape, True, UNIT)
     xyz, weights = np.stack([XYZ, XYZ[::-1]]), np.stack([WEIGHTS, WEIGHTS])
     occupancy, biso = np.full((2, 3, 5), 0.5), np.linspace(0, 2, 30).reshape(2, 3, 5)
     alone = debye.Structure(LABELS, xyz[1, 2], occupancy=occupancy[1, 2], biso=biso[1, 2])
-    values = curve.values(xyz, occupancy, biso)
+    (values,) = run(curve, (), xyz, occupancy, biso)
     np.testing.assert_allclose(values[1, 2], debye.intensity(alone, Q, **UNIT), rtol=1e-4)
     wanted = exact(xyz[1, 2], weights[1, 2], occupancy[1, 2], biso[1, 2])
-    for got, want in zip(curve.gradient(BY, weights, xyz, occupancy, biso), wanted, strict=True):
+    for got, want in zip(run(curve, BY, weights, xyz, occupancy, biso), wanted, strict=True):
         np.testing.assert_allclose(got[1, 2], want, atol=1e-9)
-    assert curve.values(xyz[:0], occupancy[:0], biso[:0]).shape == (0, 3, len(Q))
+    assert run(curve, (), xyz[:0], occupancy[:0], biso[:0])[0].shape == (0, 3, len(Q))
 
 
 @pytest.mark.parametrize(
@@ -78,9 +88,9 @@ def test_a_curve_takes_any_leading_axes():
     ],
 )
 def test_a_setting_may_not_stand_in_for_a_variable(settings):
-    Curve("intensity", LABELS, ("q", Q), BY[:1], True, settings)
+    Curve("intensity", LABELS, ("q", Q), BY[:1], XYZ.shape, True, settings)
     with pytest.raises(debye.InputError, match="stand in its place"):
-        Curve("intensity", LABELS, ("q", Q), BY, True, settings)
+        Curve("intensity", LABELS, ("q", Q), BY, XYZ.shape, True, settings)
 
 
 def test_a_fit_gives_the_atoms_that_it_moved():

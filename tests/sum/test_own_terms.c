@@ -85,6 +85,35 @@ static void clusters_meet_every_tolerance(void **state) {
     }
 }
 
+/* A rounding that many pairs share would show at the first minima of a large crystal, where the
+ * terms cancel most. Here a core and a shell have few values of B, and of the weight. */
+static void float_has_no_bias_in_a_large_crystal(void **state) {
+    (void)state;
+    static const double axes[] = {0.3, 25};
+    for (size_t n = 0; device == SUM_DEVICE_GPU && n < 4; n++) {
+        model_system system = system_make(&(system_recipe){.shape = n < 2 ? "gold" : "commensurate",
+                                                           .atoms = 150000,
+                                                           .q_max = axes[n % 2],
+                                                           .q_count = 300,
+                                                           .biso = 1,
+                                                           .occupancy = 0.5});
+        const sum_points *points = &system.job.points;
+        for (size_t i = 0; i < points->count; i++) {
+            const bool is_core =
+                task_distance(&(task){.points = points}, i, points->count / 2) < 50;
+            ((double *)points->weight)[i] = is_core ? 0.93 : 0.71;
+            ((double *)system.job.variances->own)[i] = is_core ? 0.003 : 0.011;
+        }
+        if (n >= 2)
+            system_add_widths(&system, 0, 0.5, 4, 0.01);
+        (void)expect_truth(&system, system_truth_by(&system, "histogram", device, 1e-6),
+                           by("histogram", 1e-4));
+        pool_release(&system.memory);
+    }
+    if (device != SUM_DEVICE_GPU)
+        skip();
+}
+
 /* One launch, for the sanitizers. */
 static void three_tiles_in_small_windows(void **state) {
     (void)state;
@@ -255,6 +284,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_points_follow_the_formula),
         cmocka_unit_test(clusters_meet_every_tolerance),
+        cmocka_unit_test(float_has_no_bias_in_a_large_crystal),
         cmocka_unit_test(three_tiles_in_small_windows),
         cmocka_unit_test(widths_and_excluded_pairs),
         cmocka_unit_test(a_strain_is_right_on_either_device),

@@ -15,7 +15,8 @@ typedef struct {
     double *variance; /* of each point of the tiles */
     size_t grade;
     level_grid grid;
-    int bits;       /* on the GPU, of its integers */
+    int bits; /* on the GPU, of its integers */
+    double nearest_in_float;
     double **rooms; /* on the CPU, [thread][cell][CELL_MOMENTS] */
 } broadened;
 
@@ -177,6 +178,19 @@ static double bits_needed(const task *work, const level_grid *grid) {
     return greater(ceil(log2(noise / (share_of_target * work->target * task_floor(work)))), 0);
 }
 
+/* Of a term in float, with the roundings that the pairs of one point in a tile share. */
+static const double float_noise = 0x1p-20, least_float_target = 3e-5;
+
+/* A pair in float is out of bin 0, and its moments fit in 21 bits. A window's error in float would
+ * not be random. */
+static double nearest_in_float(const task *work, const level_grid *grid, double bits) {
+    const double nearest = greater(1 / level_scale(grid, grid->count - 1), exp2(bits - 21));
+    const bool serves = !work->periodic && !work->retried && work->target >= least_float_target &&
+                        8 * nearest < work->diameter &&
+                        work->diameter * level_scale(grid, 0) < 0x1p17;
+    return serves ? nearest : INFINITY;
+}
+
 static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const variance_range range = variance_range_of(work);
     const level_grid grid = grid_of_grade(work, range, grid_choose_grade(work, NULL, range));
@@ -189,8 +203,11 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const double passes = greater(1, lesser(1, 2 / cbrt(tiles)) * cells / greater(room, 1));
     /* A carry is slow, and comes whenever the moments, of about 2^bits / r, add up to 2^32. */
     const double carries = lesser(CELL_MOMENTS, exp2(bits - 32) * 8 / work->diameter);
+    const double in_double = work->periodic                                  ? 200
+                             : isfinite(nearest_in_float(work, &grid, bits)) ? 5
+                                                                             : 115;
     const double operations =
-        300 + 3000 * carries + (work->periodic ? 200 : 115) * machine->gpu.double_cost;
+        300 + 3000 * carries + greater(in_double * machine->gpu.double_cost, 150);
     cost.seconds += 2e-3 + work->point_pairs * passes * operations / gpu_rate(&machine->gpu);
     cost.device_bytes = room > 0 && bits <= most_bits(&grid) ? cost.device_bytes : INFINITY;
     return cost;
@@ -205,14 +222,15 @@ static debye_status gpu_begin(session *pass, debye_error *error) {
                     "compute.tolerance; raise the tolerance, or set compute.device = \"cpu\"");
     self->bits =
         (int)greater(lesser(bits_needed(pass->work, &self->grid), most_bits(&self->grid)), 0);
+    self->nearest_in_float = nearest_in_float(pass->work, &self->grid, self->bits);
     return gpu_open(pass->machine, &self->tiles.tiled, pass->total.count, &pass->gpu, error);
 }
 
 static debye_status gpu_run(session *pass, uint64_t *next, uint64_t end, double seconds,
                             debye_error *error) {
     const broadened *self = pass->state;
-    return gpu_broaden(pass->gpu, &self->grid, self->variance, self->bits, next, end, seconds,
-                       error);
+    return gpu_broaden(pass->gpu, &self->grid, self->variance, self->bits, self->nearest_in_float,
+                       next, end, seconds, error);
 }
 
 static debye_status gpu_finish(session *pass, const engine_sums *sums, debye_error *error) {
@@ -221,7 +239,8 @@ static debye_status gpu_finish(session *pass, const engine_sums *sums, debye_err
     TRY(finish(pass, sums, error));
     for (size_t k = 0; k < work->q_count; k++) {
         const double each =
-            ldexp(grid_rounding_variance(work, &self->grid, work->q[k]), -2 * self->bits);
+            ldexp(grid_rounding_variance(work, &self->grid, work->q[k]), -2 * self->bits) +
+            (isfinite(self->nearest_in_float) ? float_noise * float_noise : 0);
         for (int a = 0; a < work->set_count; a++)
             for (int b = 0; b <= a; b++)
                 sums->variance[sum_pair_index((size_t)a, (size_t)b) * work->q_count + k] +=

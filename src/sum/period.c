@@ -74,9 +74,13 @@ double period_distance(const periodic_cell *cell, const double from[3], const do
     return length_of(offset);
 }
 
+double sphere_volume(double radius) {
+    return 4 * M_PI / 3 * pow(radius, 3);
+}
+
 static double unstrained_transform(sum_window window, double cutoff, double q) {
     if (window == SUM_WINDOW_NONE)
-        return 4 * M_PI / 3 * pow(cutoff, 3) * ball_transform(q * cutoff);
+        return sphere_volume(cutoff) * ball_transform(q * cutoff);
     /* W is the autocorrelation of sinc(2 pi r / cutoff) inside half the cutoff, so its transform is
        a square. Each form of the root avoids the other's 0 / 0. */
     const double z = q * cutoff / 2;

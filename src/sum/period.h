@@ -49,6 +49,8 @@ void period_nearest(const periodic_cell *cell, double offset[3]);
 /* From one point to the nearest image of another, in a reduced cell. */
 double period_distance(const periodic_cell *cell, const double from[3], const double to[3]);
 
+double sphere_volume(double radius);
+
 /* The integral of 4 pi r^2 W(r / cutoff) sinc(q r) exp(-(strain r q)^2 / 2) up to the cutoff. */
 double window_transform(sum_window window, double cutoff, double strain, double q);
 

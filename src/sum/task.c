@@ -254,7 +254,7 @@ static debye_status take_period(task *work, debye_error *error) {
                         work->cutoff, width, most_cells);
     }
     work->diameter = work->cutoff;
-    work->within = 4 * M_PI / 3 * pow(work->cutoff, 3) / work->cell.volume;
+    work->within = sphere_volume(work->cutoff) / work->cell.volume;
     return DEBYE_OK;
 }
 

@@ -12,10 +12,6 @@ static const double widest_phase = 1.5, float_phase[] = {0.55, 0.8}, double_phas
 static const double usual_cubics = 6000;
 static const double most_stencil_numbers = 0x1p25, most_images = 0x1p30;
 
-static double sphere_volume(double radius) {
-    return 4 * M_PI / 3 * radius * radius * radius;
-}
-
 double batch_pairs_met(size_t points, const sum_periodic *periodic) {
     const double count = (double)points, padded = 32 * ceil(count / 32);
     const double pairs = padded * greater(padded, BATCH_TILE_POINTS) / 2;

@@ -207,7 +207,7 @@ static bool is_isotropic(const crystal_sum *self, const sum_orbit *orbit) {
 /* Gives moments to the orbits that have enough terms about this centre, as far as
  * MOST_CRYSTAL_NODES allows. */
 static bool start_gathering(const crystal_sum *self, const sum_orbit *centre, pool *memory) {
-    const double cells = 4 * M_PI / 3 * pow(self->reach, 3) / self->cell.volume;
+    const double cells = sphere_volume(self->reach) / self->cell.volume;
     double numbers = 0;
     for (size_t n = 0; n < self->crystal->orbit_count; n++) {
         const sum_orbit *other = &self->crystal->orbits[n];

@@ -12,12 +12,13 @@ static const double pair_seconds = 3.5e-9, own_pair_seconds = 4e-8, table_second
 static const double host_seconds = 3e-5;
 
 bool sum_gradient_suits_gpu(const sum_job *job, const sum_options *options) {
-    if (options->device != SUM_DEVICE_AUTO || gradient_is_reference(options))
-        return options->device == SUM_DEVICE_GPU && !gradient_is_reference(options);
+    if (gradient_is_reference(options))
+        return false;
+    if (options->device != SUM_DEVICE_AUTO)
+        return options->device == SUM_DEVICE_GPU;
     const double count = (double)job->points.count;
-    const double share = job->periodic ? 4 * M_PI / 3 * pow(job->periodic->cutoff, 3) /
-                                             period_of(job->periodic).volume
-                                       : 1;
+    const double share =
+        job->periodic ? sphere_volume(job->periodic->cutoff) / period_of(job->periodic).volume : 1;
     const double seconds = table_seconds + count * count / 2 * share *
                                                (job->variances ? own_pair_seconds : pair_seconds);
     const double threads = options->threads > 0 ? options->threads : sum_threads_given();

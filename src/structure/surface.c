@@ -1,5 +1,5 @@
-/* Shrake and Rupley's method: dots on each sphere, of which every neighbour hides a cap. The near
-   neighbours go first, and leave the many far ones few dots to look at. */
+/* Finds the neighbours of each sphere, of which each hides a cap of it. The near neighbours alone
+   bury most atoms, so they are tried first. */
 #include "structure/surface.h"
 
 #include <math.h>
@@ -8,8 +8,16 @@
 
 #include "base/error.h"
 #include "structure/cell.h"
+#include "structure/sphere_caps.h"
 
-enum { DOTS = 128, MOST_WAITING = 256, ATOMS_A_THREAD = 2000 };
+enum { BOXES_AROUND = 27, ATOMS_A_THREAD = 2000 };
+
+/* Squared distances, in diameters: of atoms at one point, of near neighbours, and of spheres that
+   overlap by more than rounding. */
+static const double same_point = 1e-16, near = 0.35, overlapping = 1 - 1e-9;
+
+/* Of a unit sphere. Rounding would decide the centre of a smaller patch. */
+static const double least_area = 1e-8;
 
 /* Atoms sorted into boxes one diameter wide, which are kept in a hash table. */
 typedef struct {
@@ -22,166 +30,130 @@ typedef struct {
         double at[3];
         size_t atom;
     } * atom;
-    float dot[3][DOTS];
+    size_t step[BOXES_AROUND], steps; /* from a box's slot to each different slot around it */
+    size_t most_around;               /* atoms in those slots */
+    sphere_dots dots;
 } boxes;
-
-/* The dots of one sphere that are still in the open, as unit vectors. */
-typedef struct {
-    int count;
-    float x[DOTS], y[DOTS], z[DOTS];
-} open_dots;
 
 static const uint64_t strides[3] = {UINT64_C(0x9E3779B97F4A7C15), UINT64_C(0x632BE5AB), 1};
 
-static uint64_t hash_of(const boxes *self, const double at[3]) {
+static size_t slot_of(const boxes *self, const double at[3]) {
     uint64_t hash = 0;
     for (int k = 0; k < 3; k++)
         hash += (uint64_t)(int64_t)floor(at[k] / (2 * self->radius)) * strides[k];
-    return hash;
+    return hash & self->mask;
+}
+
+static void list_steps(boxes *self) {
+    for (uint64_t box = 0; box < BOXES_AROUND; box++) {
+        self->step[self->steps] =
+            ((box / 9 - 1) * strides[0] + (box / 3 % 3 - 1) * strides[1] + box % 3 - 1) &
+            self->mask;
+        size_t same = 0;
+        while (self->step[same] != self->step[self->steps])
+            same++;
+        self->steps += same == self->steps;
+    }
 }
 
 static void sort_into_boxes(boxes *self) {
+    size_t fullest = 0;
     for (size_t i = 0; i < self->count; i++)
-        self->first[hash_of(self, &self->xyz[3 * i]) & self->mask]++;
+        self->first[slot_of(self, &self->xyz[3 * i])]++;
+    for (size_t slot = 0; slot <= self->mask; slot++)
+        fullest = self->first[slot] > fullest ? self->first[slot] : fullest;
+    self->most_around = self->steps * fullest < self->count ? self->steps * fullest : self->count;
     for (size_t slot = 0; slot <= self->mask; slot++)
         self->first[slot + 1] += self->first[slot];
     for (size_t i = 0; i < self->count; i++) {
         const double *at = &self->xyz[3 * i];
-        self->atom[--self->first[hash_of(self, at) & self->mask]] =
-            (struct boxed){{at[0], at[1], at[2]}, i};
+        self->atom[--self->first[slot_of(self, at)]] = (struct boxed){{at[0], at[1], at[2]}, i};
     }
 }
 
-/* A spiral by the golden angle, whose dots have equal areas. */
-static void lay_dots(boxes *self) {
-    for (int k = 0; k < DOTS; k++) {
-        const double z = 1 - (2 * k + 1.0) / DOTS, turn = k * M_PI * (3 - sqrt(5));
-        self->dot[0][k] = (float)(sqrt(1 - z * z) * cos(turn));
-        self->dot[1][k] = (float)(sqrt(1 - z * z) * sin(turn));
-        self->dot[2][k] = (float)z;
-    }
-}
-
-/* Makes `axis` a unit vector at right angles to `other`; false when it has no such part. */
-static bool straighten(double axis[3], const double other[3]) {
-    const double along = dot(axis, other);
-    for (int k = 0; k < 3; k++)
-        axis[k] -= along * other[k];
-    const double length = sqrt(dot(axis, axis));
-    for (int k = 0; k < 3; k++)
-        axis[k] /= length;
-    return length > 1e-3;
-}
-
-/* The dots turn with the next two atoms, so that turning the molecule changes nothing. */
-static void turn_dots(const boxes *self, size_t atom, open_dots *dots) {
-    double e[3][3] = {{0}};
-    for (size_t next = 1; next <= 2; next++)
-        for (size_t k = 0; k < 3; k++)
-            e[next - 1][k] =
-                self->xyz[3 * ((atom + next) % self->count) + k] - self->xyz[3 * atom + k];
-    if (!straighten(e[0], e[2]) || !straighten(e[1], e[0]))
-        memcpy(e, (double[3][3]){{1, 0, 0}, {0, 1, 0}}, sizeof e);
-    for (int k = 0; k < 3; k++)
-        e[2][k] = e[0][(k + 1) % 3] * e[1][(k + 2) % 3] - e[0][(k + 2) % 3] * e[1][(k + 1) % 3];
-    for (int i = 0; i < DOTS; i++) {
-        const float a = self->dot[0][i], b = self->dot[1][i], c = self->dot[2][i];
-        dots->x[i] = (float)e[0][0] * a + (float)e[1][0] * b + (float)e[2][0] * c;
-        dots->y[i] = (float)e[0][1] * a + (float)e[1][1] * b + (float)e[2][1] * c;
-        dots->z[i] = (float)e[0][2] * a + (float)e[1][2] * b + (float)e[2][2] * c;
-    }
-    dots->count = DOTS;
-}
-
-/* A neighbour at d, in diameters, hides the dots u with u.d > d.d. */
-static void hide_cap(open_dots *dots, const float d[3]) {
-    const float limit = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-    int kept = 0;
-    for (int i = 0; i < dots->count; i++) {
-        const float x = dots->x[i], y = dots->y[i], z = dots->z[i];
-        dots->x[kept] = x;
-        dots->y[kept] = y;
-        dots->z[kept] = z;
-        kept += x * d[0] + y * d[1] + z * d[2] <= limit;
-    }
-    dots->count = kept;
-}
-
-/* Neighbours that have yet to hide their caps. */
+/* One thread's lists, each with room for most_around + 1. */
 typedef struct {
-    int count;
-    float offset[MOST_WAITING][3];
-} waiting_list;
+    sphere_cap *near, *far;
+    size_t near_count, far_count;
+    size_t sharing; /* the atoms at this point */
+    rim_arc *arcs;
+} neighbourhood;
 
-static void hide_caps(open_dots *dots, waiting_list *list) {
-    for (int i = 0; i < list->count && dots->count > 0; i++)
-        hide_cap(dots, list->offset[i]);
-    list->count = 0;
-}
-
-static void hide_dots(const boxes *self, const struct boxed *own, open_dots *dots) {
-    static const uint64_t steps[] = {0, UINT64_MAX, 1};
-    static const float near_squared = 0.35F;
+static void gather(const boxes *self, const struct boxed *own, neighbourhood *found) {
     const double per_diameter = 0.5 / self->radius;
-    const uint64_t hash = hash_of(self, own->at);
-    waiting_list near = {0}, far = {0};
-    for (int box = 0; box < 27 && dots->count > 0; box++) {
-        const size_t slot = (hash + steps[box / 9] * strides[0] + steps[box / 3 % 3] * strides[1] +
-                             steps[box % 3]) &
-                            self->mask;
+    const size_t home = slot_of(self, own->at);
+    size_t count = 0;
+    for (size_t i = 0; i < self->steps; i++) {
+        const size_t slot = (home + self->step[i]) & self->mask;
         const struct boxed *end = self->atom + self->first[slot + 1];
+        /* Each is written, and then kept or not, because a branch would be a guess. */
         for (const struct boxed *other = self->atom + self->first[slot]; other < end; other++) {
-            float squared = 0;
-            /* Written to both lists and kept by one or none, because a branch would be a guess. */
-            for (int k = 0; k < 3; k++) {
-                const float d = (float)((other->at[k] - own->at[k]) * per_diameter);
-                near.offset[near.count][k] = far.offset[far.count][k] = d;
-                squared += d * d;
-            }
-            near.count += squared < near_squared;
-            far.count += (squared >= near_squared) & (squared < 1);
-            /* Of atoms at one point, the first has the surface. */
-            if (squared == 0 && other->atom < own->atom)
-                dots->count = 0;
-            if (near.count == MOST_WAITING || far.count == MOST_WAITING) {
-                hide_caps(dots, &near);
-                hide_caps(dots, &far);
-            }
+            const double d[] = {(other->at[0] - own->at[0]) * per_diameter,
+                                (other->at[1] - own->at[1]) * per_diameter,
+                                (other->at[2] - own->at[2]) * per_diameter};
+            const double squared = dot(d, d);
+            found->far[count] = (sphere_cap){{d[0], d[1], d[2]}, squared};
+            count += squared < overlapping;
         }
-        hide_caps(dots, &near);
     }
-    hide_caps(dots, &far);
+    found->near_count = found->far_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const sphere_cap cap = found->far[i];
+        found->near[found->near_count] = found->far[found->far_count] = cap;
+        found->near_count += (cap.squared >= same_point) & (cap.squared < near);
+        found->far_count += cap.squared >= near;
+    }
+    found->sharing = count - found->near_count - found->far_count;
 }
 
-static surface_patch patch_of(const boxes *self, const struct boxed *own) {
-    open_dots dots;
-    turn_dots(self, own->atom, &dots);
-    hide_dots(self, own, &dots);
-    surface_patch patch = {4 * M_PI * self->radius * self->radius * dots.count / DOTS,
-                           {own->at[0], own->at[1], own->at[2]}};
-    const float *along[] = {dots.x, dots.y, dots.z};
+static surface_patch patch_of(const boxes *self, const struct boxed *own, neighbourhood *found) {
+    gather(self, own, found);
+    const size_t count = found->near_count + found->far_count;
+    memcpy(found->near + found->near_count, found->far, found->far_count * sizeof *found->far);
+    sphere_dots dots = self->dots;
+    caps_drop_dots(found->near, count, &dots);
+    const open_part open = caps_leave_open(found->near, count, &dots, found->arcs);
+    surface_patch patch = {0, {own->at[0], own->at[1], own->at[2]}};
+    if (open.area < least_area)
+        return patch;
+    patch.area = self->radius * self->radius * open.area / (double)found->sharing;
     for (int k = 0; k < 3; k++)
-        for (int i = 0; i < dots.count; i++)
-            patch.centre[k] += self->radius * along[k][i] / dots.count;
+        patch.centre[k] += self->radius * open.moment[k] / open.area;
     return patch;
+}
+
+static bool find_patches(const boxes *self, int threads, surface_patch *patch) {
+    bool has_room = true;
+#pragma omp parallel num_threads(threads) reduction(&& : has_room) if (self->count > ATOMS_A_THREAD)
+    {
+        pool memory = {0};
+        neighbourhood found = {.near = POOL_UNSET(&memory, sphere_cap, self->most_around + 1),
+                               .far = POOL_UNSET(&memory, sphere_cap, self->most_around + 1),
+                               .arcs = POOL_UNSET(&memory, rim_arc, self->most_around + 1)};
+        has_room = found.near && found.far && found.arcs;
+#pragma omp for schedule(dynamic, 256)
+        for (size_t i = 0; i < self->count; i++)
+            if (has_room)
+                patch[self->atom[i].atom] = patch_of(self, &self->atom[i], &found);
+        pool_release(&memory);
+    }
+    return has_room;
 }
 
 debye_status surface_find(size_t count, const double *xyz, double radius, int threads,
                           surface_patch *patch, debye_error *error) {
-    boxes self = {.count = count, .xyz = xyz, .radius = radius, .mask = 63};
+    boxes self = {.count = count, .xyz = xyz, .radius = radius, .mask = 63, .dots = sphere_dots_all()};
     while (self.mask < count)
         self.mask = 2 * self.mask + 1;
     pool memory = {0};
     self.first = POOL_ARRAY(&memory, size_t, self.mask + 2);
     self.atom = POOL_ARRAY(&memory, struct boxed, count);
-    const bool room = self.first && self.atom;
-    if (room) {
+    bool has_room = self.first && self.atom;
+    if (has_room) {
+        list_steps(&self);
         sort_into_boxes(&self);
-        lay_dots(&self);
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 256) if (count > ATOMS_A_THREAD)
-        for (size_t i = 0; i < count; i++)
-            patch[self.atom[i].atom] = patch_of(&self, &self.atom[i]);
+        has_room = find_patches(&self, threads, patch);
     }
     pool_release(&memory);
-    return room ? DEBYE_OK : OUT_OF_MEMORY(error);
+    return has_room ? DEBYE_OK : OUT_OF_MEMORY(error);
 }

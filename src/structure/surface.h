@@ -11,7 +11,8 @@ typedef struct {
     double centre[3]; /* of that part; the atom itself when there is none */
 } surface_patch;
 
-/* Writes patch[count], in time proportional to the count. Every sphere has the same radius. */
+/* Writes patch[count], exact to rounding, in time proportional to the count. Every sphere has the
+   same radius. Atoms at one point share their patch equally. */
 debye_status surface_find(size_t count, const double *xyz, double radius, int threads,
                           surface_patch *patch, debye_error *error);
 

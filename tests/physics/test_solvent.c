@@ -99,6 +99,19 @@ TEST(given_hydrogens_stay_where_they_are) {
     assert_near(run_column(1)[1], vacuum, 1e-6 * vacuum);
 }
 
+TEST(the_order_of_the_atoms_does_not_change_the_layer) {
+    static const char settings[] = "solvent.c2=3 structure.hydrogens=none";
+    use_solute(glycine, settings);
+    const double in_order = run_column(1)[1];
+    const char *second = strstr(glycine, "ATOM      2"), *third = strstr(glycine, "ATOM      3");
+    text_buffer moved = {0};
+    text_add(&moved, "%.*s%s%.*s", (int)(second - glycine), glycine, third, (int)(third - second),
+             second);
+    use_solute(text_string(&moved), settings);
+    text_release(&moved);
+    assert_near(run_column(1)[1], in_order, 1e-6 * in_order);
+}
+
 /* Partials need the groups, so they keep a large solute's hydrogens with their atoms. */
 TEST(a_large_solute_has_fewer_species_and_the_same_pattern) {
     enum { RESIDUES = 4000, SIDE = 16 };
@@ -307,6 +320,7 @@ int main(void) {
         CASE(a_lone_atom_has_the_form_factor_of_the_manual),
         CASE(all_hydrogens_the_polar_ones_and_none_give_the_same_forward_scattering),
         CASE(given_hydrogens_stay_where_they_are),
+        CASE(the_order_of_the_atoms_does_not_change_the_layer),
         CASE(a_large_solute_has_fewer_species_and_the_same_pattern),
         CASE(waters_are_left_out_and_unknown_residues_are_kept_and_listed),
         CASE(rg_and_i0_are_those_of_the_pattern),

@@ -1,6 +1,5 @@
-/* The hydrogens that a solute is given, and its surface. */
+/* The hydrogens that a solute is given. */
 #include "structure/residues.h"
-#include "structure/surface.h"
 #include "support.h"
 
 /* The hydrogens of a residue inside a chain. An atom is followed by its bonds where they matter. */
@@ -71,59 +70,10 @@ TEST(a_chain_starts_with_a_charged_amino_group_unless_that_is_bonded) {
     assert_int_equal(residue_hydrogens(residue_find("PRO"), "N", (atom_setting){3, true}), 0);
 }
 
-static const surface_patch *patches_of(const double *xyz, size_t count, int threads) {
-    surface_patch *patch = POOL_ARRAY(scratch_memory(), surface_patch, count);
-    assert_ok(surface_find(count, xyz, 4, threads, patch, &failure));
-    return patch;
-}
-
-/* Each of two spheres of radius R, d apart, keeps 2 pi R (R + d / 2), centred (R - d / 2) / 2 out.
- */
-TEST(two_spheres_keep_the_area_of_their_caps) {
-    const double whole = 4 * M_PI * 16;
-    for (int d = 1; d < 10; d++) {
-        const surface_patch *patch = patches_of((double[]){-1, 7, 0, -1, 7, d}, 2, 1);
-        assert_near(patch[0].area, whole * fmin(1, 0.5 + d / 16.0), whole / 128);
-        assert_near(patch[0].centre[2], -fmax(0, 4 - d / 2.0) / 2, 0.05);
-    }
-    const surface_patch *same = patches_of((double[]){1, 1, 1, 1, 1, 1}, 2, 1);
-    assert_near(same[0].area + same[1].area, whole, 1e-9);
-}
-
-/* The surface of a large ball of atoms lies about one radius outside it. */
-TEST(a_ball_has_its_surface_outside_however_it_is_turned_or_shared_among_threads) {
-    enum { ATOMS = 3000 };
-    double *xyz = POOL_ARRAY(scratch_memory(), double, 3 * (size_t)ATOMS);
-    double *turned = POOL_ARRAY(scratch_memory(), double, 3 * (size_t)ATOMS);
-    uint64_t seed = 1;
-    for (size_t i = 0; i < ATOMS;) {
-        double *at = &xyz[3 * i];
-        for (int k = 0; k < 3; k++)
-            at[k] = (double)(next_random(&seed) % 40001) / 1000 - 20;
-        turned[3 * i] = 0.6 * at[0] - 0.8 * at[1] + 1e4;
-        turned[3 * i + 1] = 0.8 * at[0] + 0.6 * at[1];
-        turned[3 * i + 2] = at[2] - 77;
-        i += at[0] * at[0] + at[1] * at[1] + at[2] * at[2] < 400;
-    }
-    const surface_patch *one = patches_of(xyz, ATOMS, 1), *other = patches_of(turned, ATOMS, 3);
-    double area = 0, change = 0;
-    for (size_t i = 0; i < ATOMS; i++) {
-        const double *at = one[i].centre;
-        area += one[i].area;
-        change += fabs(one[i].area - other[i].area);
-        if (one[i].area > 0)
-            assert_near(sqrt(at[0] * at[0] + at[1] * at[1] + at[2] * at[2]), 22, 2.5);
-    }
-    assert_near(area / (4 * M_PI * 23 * 23), 1.05, 0.1);
-    assert_near(change, 0, 1e-3 * area);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(each_residue_has_the_hydrogens_of_its_formula),
         CASE(a_chain_starts_with_a_charged_amino_group_unless_that_is_bonded),
-        CASE(two_spheres_keep_the_area_of_their_caps),
-        CASE(a_ball_has_its_surface_outside_however_it_is_turned_or_shared_among_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

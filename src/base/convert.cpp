@@ -49,43 +49,6 @@ class plain_locale {
     return true;
 }
 
-/* The powers of ten that a double holds exactly. */
-constexpr double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-
-/* "%.11e", as in the tables, more quickly than to_chars. One product makes the 12 digits a whole
-   number, and is off by less than 1e-4. Gives nullptr where that leaves the rounding in doubt. */
-char *print_twelve_digits(double value, char *out) {
-    const double size = std::fabs(value);
-    if (!(size > 1e-10 && size < 1e32))
-        return nullptr;
-    const auto digits_for = [size](int exponent) {
-        return exponent < 11 ? size * powers_of_ten[11 - exponent]
-                             : size / powers_of_ten[exponent - 11];
-    };
-    /* The exponent of two gives that of ten, or one less. The cast rounds down above 0 only. */
-    int exponent = static_cast<int>(std::ilogb(size) * (M_LN2 / M_LN10) + 20) - 20;
-    exponent += digits_for(exponent) >= 1e12;
-    const double scaled = digits_for(exponent) + 0.5;
-    const auto digits = static_cast<int64_t>(scaled);
-    if (std::fabs(scaled - static_cast<double>(digits) - 0.5) > 0.499 || scaled < 1e11 + 1 ||
-        scaled >= 1e12)
-        return nullptr;
-    *out = '-';
-    out += value < 0;
-    /* Two short numbers are quicker than one. A leading 1 keeps the zeros of the lower half. */
-    std::to_chars(out + 6, out + 13, static_cast<uint32_t>(digits % 1000000 + 1000000));
-    std::to_chars(out + 1, out + 7, static_cast<uint32_t>(digits / 1000000));
-    out[0] = out[1];
-    out[1] = '.';
-    out[13] = 'e';
-    out[14] = exponent < 0 ? '-' : '+';
-    out[15] = static_cast<char>('0' + std::abs(exponent) / 10);
-    out[16] = static_cast<char>('0' + std::abs(exponent) % 10);
-    return out + 17;
-}
-
 } // namespace
 
 bool convert_to_real(const char *at, const char *end, double *value) {
@@ -109,8 +72,6 @@ bool convert_to_count(const char *at, const char *end, size_t *count) {
 }
 
 char *convert_from_real(double value, char style, int precision, char out[LONGEST_PRINTED_NUMBER]) {
-    if (char *end = style == 'e' && precision == 11 ? print_twelve_digits(value, out) : nullptr)
-        return end;
 #ifdef __cpp_lib_to_chars
     const auto format = style == 'e' ? std::chars_format::scientific : std::chars_format::general;
     return std::to_chars(out, out + LONGEST_PRINTED_NUMBER, value, format, precision).ptr;

@@ -32,8 +32,8 @@ debye_status gradient_check(const model_view *view, const gradient_request *want
     const phase *own = view->phase;
     if (own->kind == PHASE_SOLUTE)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "there is no gradient in a solvent, whose layer does not follow the atoms "
-                    "smoothly; remove solvent");
+                    "there is no gradient in a solvent, because the derivative of the "
+                    "hydration layer is not computed; remove solvent");
     if ((own->kind != PHASE_CLUSTER && own->kind != PHASE_BOX) || own->faults.is_averaged)
         return FAIL(error, DEBYE_BAD_INPUT,
                     "a gradient is by the atoms of a cluster or of a periodic box, and these are "

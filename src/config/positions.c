@@ -23,7 +23,7 @@ static debye_status check_settings(const configuration *config, debye_error *err
     static const struct {
         const char *name, *why;
     } conflicts[] = {
-        {"solvent", "the hydration layer is not a smooth function of the positions"},
+        {"solvent", "the derivative of the hydration layer is not computed"},
         {"particle.sizes", one_structure},
         {"particle.lengths", one_structure},
         {"particle.atoms", "it screens many structures"},

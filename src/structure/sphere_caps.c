@@ -50,8 +50,8 @@ void caps_drop_dots(const sphere_cap *caps, size_t count, sphere_dots *dots) {
     }
 }
 
-/* Moves the caps that come near a dot to the front, the largest first, and counts them. No other touches the open
-   part. */
+/* Moves the caps that come near a dot to the front, the largest first, and counts them. No other
+   touches the open part. */
 static size_t choose_bordering(sphere_cap *caps, size_t count, const sphere_dots *dots) {
     size_t chosen = 0;
     for (size_t n = 0; n < count; n++) {
@@ -96,8 +96,8 @@ static rim rim_of(const sphere_cap *cap, const double pole[3]) {
 static size_t keep_between(rim_arc *arcs, size_t count, double from, double to) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        arcs[kept] = (rim_arc){arcs[i].from > from ? arcs[i].from : from,
-                               arcs[i].to < to ? arcs[i].to : to};
+        arcs[kept] =
+            (rim_arc){arcs[i].from > from ? arcs[i].from : from, arcs[i].to < to ? arcs[i].to : to};
         kept += arcs[kept].from < arcs[kept].to;
     }
     return kept;

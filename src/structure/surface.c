@@ -142,7 +142,8 @@ static bool find_patches(const boxes *self, int threads, surface_patch *patch) {
 
 debye_status surface_find(size_t count, const double *xyz, double radius, int threads,
                           surface_patch *patch, debye_error *error) {
-    boxes self = {.count = count, .xyz = xyz, .radius = radius, .mask = 63, .dots = sphere_dots_all()};
+    boxes self = {
+        .count = count, .xyz = xyz, .radius = radius, .mask = 63, .dots = sphere_dots_all()};
     while (self.mask < count)
         self.mask = 2 * self.mask + 1;
     pool memory = {0};

@@ -38,5 +38,6 @@ fuzz() {
 export -f fuzz
 
 (($#)) || set -- -seed=1 -runs=2500
-read -ra targets <<<"${TARGETS:-xyz points pdb gro psf lammps-dump lammps-data vasp cif binary curve run-file}"
+# The slowest goes first, so that no core waits for it at the end.
+read -ra targets <<<"${TARGETS:-curve xyz points pdb gro psf lammps-dump lammps-data vasp cif binary run-file}"
 printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I {} bash -c 'fuzz "$@"' - {} "$@"

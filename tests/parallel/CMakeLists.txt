@@ -6,6 +6,8 @@ foreach(name checkpoints layout ranks)
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
+# CTest starts the costliest tests first, so that no core waits for them at the end.
+set_tests_properties(checkpoints PROPERTIES COST 40)
 
 # The programs themselves, with signals and a launcher. Without MPI, those parts skip.
 if(PYTHON)

@@ -65,6 +65,7 @@ else()
   debye_sum_test(fourier_cpu test_fourier cpu)
   debye_sum_test(sweep_cpu sweep cpu 3000 1 11)
 endif()
+set_tests_properties(sweep_cpu PROPERTIES COST 40)
 
 if(DEBYE_CUDA)
   debye_sum_program(test_launch test_launch.cu)

@@ -36,6 +36,7 @@ typedef struct {
         bool has_hydrogen, has_double;
         size_t met; /* the last atom that had it for a neighbour, from 1: a pair may come twice */
     } * bonds;
+    const atom_detail *chain_end; /* the last amino acid so far, unless it closed its chain */
 } bonding;
 
 static bool count_bond(const neighbour_pair *pair, void *context) {
@@ -86,7 +87,28 @@ static const residue_rule *known_residue(const atom_detail *detail, size_t count
     return is_sure ? residue_find(detail->residue) : NULL;
 }
 
-static void fill_residue(const bonding *self, size_t first, size_t end, solute_hydrogens *found,
+static bool has_atom(const atom_detail *detail, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(detail[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Whether a residue is the first amino acid of its chain; a gap does not start one. Where chains
+   have no names, the numbers start again, or the residue before has a second terminal oxygen. */
+static bool follow_chain(bonding *self, const atom_detail *detail, size_t count) {
+    static const char *const terminal_oxygens[] = {"OXT", "OT2", "OC2", "O2"};
+    if (!has_atom(detail, count, "N"))
+        return false;
+    const atom_detail *before = self->chain_end;
+    self->chain_end = detail;
+    for (size_t i = 0; i < sizeof terminal_oxygens / sizeof *terminal_oxygens; i++)
+        if (has_atom(detail, count, terminal_oxygens[i]))
+            self->chain_end = NULL;
+    return !before || !details_in_one_chain(before, detail) || before->number > detail->number;
+}
+
+static void fill_residue(bonding *self, size_t first, size_t end, solute_hydrogens *found,
                          text_buffer *unknown) {
     const structure *atoms = self->atoms;
     const atom_detail *detail = atoms->detail;
@@ -104,8 +126,7 @@ static void fill_residue(const bonding *self, size_t first, size_t end, solute_h
     }
     found->known_residues++;
     const bool by_bonds = residue_goes_by_bonds(residue);
-    const bool opens_chain =
-        first == 0 || !details_in_one_chain(&detail[first - 1], &detail[first]);
+    const bool opens_chain = !by_bonds && follow_chain(self, &detail[first], end - first);
     for (size_t i = first; i < end; i++) {
         const int z = element_of(atoms, i);
         found->known_atoms += z != HYDROGEN;

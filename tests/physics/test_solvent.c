@@ -229,6 +229,36 @@ static void assert_hydrogens(const char *text, int all, int labile) {
 
 /* Glucose is C6H12O6 with five OH. A bond from C1 to an asparagine takes the place of O1 and of one
    hydrogen of the amide. */
+/* Two alanines 20 A apart. Each has 5 hydrogens, and 2 more if it starts a chain. */
+TEST(a_chain_starts_with_an_amino_group_whether_or_not_it_has_a_name) {
+    static const struct {
+        const char *lead, *oxygen, *added;
+        char chain;
+        int number;
+    } cases[] = {
+        {"", "O  ", "12 added", ' ', 9},
+        {"", "O  ", "14 added", 'B', 9},
+        {"", "O  ", "14 added", ' ', 1},
+        {"", "OXT", "14 added", ' ', 6},
+        {"", "OC2", "14 added", ' ', 6},
+        {"HETATM    1 ZN    ZN     1       0.000   9.000   0.000  1.00  0.00          ZN\n", "O  ",
+         "12 added", ' ', 9},
+    };
+    for (size_t n = 0; n < COUNT_OF(cases); n++) {
+        text_buffer text = {0};
+        text_add(&text, "%s", cases[n].lead);
+        for (int i = 0; i < 10; i++) {
+            const char *names[] = {"N  ", "CA ", "CB ", "C  ", i < 5 ? cases[n].oxygen : "O  "};
+            static const double x[] = {0, 1.46, 1.99, 2.01, 2.91}, y[] = {0, 0, -1.43, 1.42, 2.25};
+            text_add(&text, "ATOM  %5d  %s ALA %c%4d    %8.3f%8.3f%8.3f  1.00  0.00           %c\n",
+                     i + 2, names[i % 5], i < 5 ? ' ' : cases[n].chain, i < 5 ? 5 : cases[n].number,
+                     x[i % 5], y[i % 5], i < 5 ? 0.0 : 20.0, *names[i % 5]);
+        }
+        (void)forward_amplitude(kept_text(&text), "");
+        assert_contains(notes(), cases[n].added);
+    }
+}
+
 TEST(a_sugar_has_the_hydrogens_of_its_formula) {
     placed ring[12];
     for (int k = 0; k < 6; k++) {
@@ -327,6 +357,7 @@ int main(void) {
         CASE(a_fit_finds_c1_and_c2_by_any_engine_and_knows_its_error_there),
         CASE(a_solute_that_its_box_has_split_is_joined),
         CASE(a_group_turns_the_solvent_on_and_false_turns_it_off),
+        CASE(a_chain_starts_with_an_amino_group_whether_or_not_it_has_a_name),
         CASE(a_sugar_has_the_hydrogens_of_its_formula),
         CASE(a_lipid_has_the_hydrogens_of_its_formula_in_a_solvent_or_not),
         CASE(free_ions_go_with_the_solvent_and_bound_ones_stay),

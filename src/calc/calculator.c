@@ -191,7 +191,9 @@ static debye_status check_sample(calculator *calc, const calc_frame *frame, deby
     if (calc->grid.count == 0)
         return DEBYE_OK;
     char where[sizeof(debye_error) / 2];
-    (void)snprintf(where, sizeof where, "%s%s", request->shown.where, request->shown.name);
+    (void)snprintf(where, sizeof where, "%s%s%s", request->shown.where, request->shown.name,
+                   calc->grid.reach.smeared > 0 ? " plus the tail of the instrument's profile"
+                                                : "");
     return species_check_range(book, calc->grid.min_q, calc->grid.max_q, where, error);
 }
 

@@ -93,9 +93,10 @@ static debye_status run_passes(const sum_job *job, const sum_options *options,
         if (plan->target <= tightest_target || !isfinite(result->error_estimate))
             return FAIL(
                 error, DEBYE_INACCURATE,
-                "method '%s' cannot meet compute.tolerance = %g on this input: its error estimate "
-                "stays at %.2g; raise the tolerance to that, or try another compute.method",
-                plan->method, options->tolerance, result->error_estimate);
+                "method '%s' cannot meet compute.tolerance on this input: its error estimate stays "
+                "at %.2g, and must be below %.2g; raise the tolerance, or try another "
+                "compute.method",
+                plan->method, result->error_estimate, options->tolerance);
         const double tighter = plan->target * 0.7 * options->tolerance / result->error_estimate;
         TRY(plan_tighter(job, &work, options, machine,
                          result->passes + 1 < MOST_PASSES ? tighter : tightest_target, plan,

@@ -118,6 +118,9 @@ TEST(past_the_x_ray_table_nothing_is_extrapolated) {
     assert_refused(run_chain("C", 0, "xray", 75.4), "q.values reaches 75.4");
     assert_refused(run_chain("C", 0, "electron", 75.4), "end at 75.398");
     assert_ok(run_chain("C", 0, "neutron", 200));
+    assert_ok(run_chain("C", 0, "xray", 25));
+    use_settings("instrument.dq_over_q=0.03 instrument.eta=0.3");
+    assert_refused(debye_run(job, &failure), "plus the tail of the instrument's profile reaches");
 }
 
 TEST(an_ion_with_no_row_is_its_atom_with_a_warning) {

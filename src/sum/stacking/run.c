@@ -129,9 +129,9 @@ static debye_status make_sums(const sum_job *job, const sum_options *options, su
             return DEBYE_OK;
         if (pass == MOST_PASSES)
             return FAIL(error, DEBYE_INACCURATE,
-                        "the faulted stack cannot be summed to compute.tolerance = %g: the error "
-                        "estimate stays at %.2g; raise the tolerance to that",
-                        options->tolerance, result->error_estimate);
+                        "the faulted stack cannot be summed to compute.tolerance: the error "
+                        "estimate stays at %.2g, and must be below %.2g; raise the tolerance",
+                        result->error_estimate, options->tolerance);
         pool_release(&result->memory);
         kept->binned.width /= NARROWING;
     }

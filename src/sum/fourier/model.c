@@ -132,6 +132,7 @@ static void error_between(const amplitudes *a, const amplitudes *b, const accura
 
 static bool will_do(const fourier_survey *survey, const accuracy *kind, double k) {
     const task *work = survey->work;
+    const double allowed = share_of_amplitudes * work->target * task_floor(work);
     double bounds = 0;
     double variances = 0;
     for (int a = 0; a < work->set_count; a++) {
@@ -144,9 +145,11 @@ static bool will_do(const fourier_survey *survey, const accuracy *kind, double k
             bounds += bound;
             variances += variance;
         }
+        /* Most tries fail, and with many sets the rest of the pairs would take long. */
+        if (!(2 * (bounds + ESTIMATE_SIGMAS * sqrt(variances)) <= allowed))
+            return false;
     }
-    return 2 * (bounds + ESTIMATE_SIGMAS * sqrt(variances)) <=
-           share_of_amplitudes * work->target * task_floor(work);
+    return true;
 }
 
 /* A periodic system has no mode at k = 0. */

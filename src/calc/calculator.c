@@ -107,6 +107,7 @@ debye_status calculator_fit_grid(calculator *calc, sample_extent extent, debye_e
 }
 
 static debye_status make_sample(const calculator *calc, calc_frame *frame, debye_error *error) {
+    const char *method = calc->with.options.method;
     const sample_source source = {
         .atoms = frame->atoms,
         .copies = frame->endless.atoms.count ? frame->endless.copies : frame->particles.copies,
@@ -117,7 +118,8 @@ static debye_status make_sample(const calculator *calc, calc_frame *frame, debye
         .largest_t = pow(calc->grid.max_q, 2) / 2 * grid_broadening(&calc->view, frame->extent),
         .allowed = thermal_share * calc->view.model->tolerance,
         .cutoff = frame->cutoff,
-        .is_fitted = calc->view.experiment->data != NULL};
+        .interpolates =
+            calc->view.experiment->data || (method && strcmp(method, "histogram") != 0)};
     TRY(sample_make(&source, &calc->view, calc->species, &frame->memory, &frame->sample, error));
     return stacks_give_layers(calc->view.phase, &frame->particles.crystal, &frame->endless,
                               &frame->sample, error);

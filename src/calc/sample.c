@@ -102,12 +102,17 @@ static double error_gain(const sorting *self) {
     return 2 * (sqrt(together) + 1);
 }
 
-/* The pairs of groups must not outweigh those of the atoms. But what keeps its distances, or is on
-   a lattice, would turn own variances into about eight groups a species. */
-static int count_spare_groups(const sample_source *source) {
-    const double affordable = sqrt(64 + (double)source->atoms->count / 8);
-    return source->is_fitted || source->lattice ? GROUPS_THAT_ARE_FEW
-                                                : (int)fmin(affordable, GROUPS_THAT_ARE_FEW);
+/* The pairs of groups must not take longer than the atoms' own variances would. Widths make each
+   pair of groups four times as slow. But what interpolates, or is on a lattice, would turn own
+   variances into eight or more groups a species. */
+static int count_spare_groups(const sorting *self) {
+    enum { LEAST_SPARE_GROUPS = 8, ATOMS_FOR_ALL_GROUPS = 50000 };
+    const sample_source *source = self->source;
+    if (source->interpolates || source->lattice || source->atoms->count >= ATOMS_FOR_ALL_GROUPS)
+        return GROUPS_THAT_ARE_FEW;
+    const double affordable =
+        sqrt((double)source->atoms->count) / (view_has_widths(self->view) ? 10 : 5);
+    return (int)fmax(affordable, LEAST_SPARE_GROUPS);
 }
 
 static debye_status sort_atoms(sorting *self, uint16_t *group_of, pool *memory, sample *made,
@@ -124,7 +129,7 @@ static debye_status sort_atoms(sorting *self, uint16_t *group_of, pool *memory, 
         least = fmin(least, own);
         most = fmax(most, own);
     }
-    self->most_groups = atoms->species_count + count_spare_groups(self->source);
+    self->most_groups = atoms->species_count + count_spare_groups(self);
     if (sort_by_variance(self, group_of))
         return DEBYE_OK;
     double *own = POOL_ARRAY(memory, double, atoms->count);

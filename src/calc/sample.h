@@ -61,7 +61,7 @@ typedef struct {
     double largest_t;   /* of any exp(-U t) that will be needed */
     double allowed;     /* for the error of sample.variances */
     double cutoff;      /* as in sample_extent */
-    bool is_fitted;
+    bool interpolates;  /* its sums cannot take a variance for each atom as it is */
 } sample_source;
 
 debye_status sample_make(const sample_source *source, const model_view *view,

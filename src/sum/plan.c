@@ -259,8 +259,9 @@ debye_status plan_as_given(const sum_job *job, const sum_options *options, sum_p
     sum_plan own = {0};
     debye_error cause;
     const debye_status by_own = plan_directly(job, options, &own, &cause);
+    const size_t channels = job->variances ? (size_t)job->variances->basis.count : 1;
     const double sums =
-        (double)sum_pair_index((size_t)job->points.groups, 0) * (double)job->q_count;
+        (double)sum_pair_index(channels * (size_t)job->points.groups, 0) * (double)job->q_count;
     /* What a named method does must not depend on the number of threads. */
     if (by_own == DEBYE_OK &&
         (options->method || sum_runs_together(&own) || own.seconds * own.threads < brief_seconds ||

@@ -66,6 +66,19 @@ TEST(many_values_of_b_take_few_components_and_meet_the_tolerance) {
     }
 }
 
+/* Interpolating over so wide a range would miss this tolerance. */
+TEST(an_engine_that_would_interpolate_keeps_twenty_values_of_b_as_groups) {
+    made_atoms *atoms = made_cluster(60, 11, 2);
+    for (size_t i = 0; i < atoms->count; i++)
+        atoms->biso[i] = 0.3 + 15 * (double)(i % 20);
+    use_atoms(atoms, TWO_SPECIES "thermal.from_file=true q.step=1 compute.tolerance=1e-9");
+    assert_pattern(atoms, (made_widths){0}, 1e-9);
+    assert_non_null(last_frame()->sample.variances.own);
+    use_settings("compute.method=direct");
+    assert_pattern(atoms, (made_widths){0}, 1e-9);
+    assert_null(last_frame()->sample.variances.own);
+}
+
 /* As groups, these would take gigabytes. */
 TEST(a_small_cell_with_a_b_for_each_atom_takes_little_memory) {
     made_atoms *atoms = made_at_random(40, cubic_cell(9), 6);
@@ -129,6 +142,7 @@ int main(void) {
         CASE(a_pair_is_damped_by_both_atoms_whether_b_or_u_is_given),
         CASE(the_species_stands_over_the_file_and_the_file_over_the_common_b),
         CASE(many_values_of_b_take_few_components_and_meet_the_tolerance),
+        CASE(an_engine_that_would_interpolate_keeps_twenty_values_of_b_as_groups),
         CASE(a_small_cell_with_a_b_for_each_atom_takes_little_memory),
         CASE(interpolated_thermal_factors_are_within_the_error_that_they_state),
         CASE(expansion_stretches_the_distances_that_the_widths_depend_on),

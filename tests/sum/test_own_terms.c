@@ -85,6 +85,22 @@ static void clusters_meet_every_tolerance(void **state) {
     }
 }
 
+/* Such axes go through the FFT, and the 15 pairs of species through it in two lots. */
+static void many_species_on_a_long_axis(void **state) {
+    (void)state;
+    for (int n = 0; n < 3; n++) {
+        model_system system = system_make(&(system_recipe){.shape = n ? "liquid" : "gold",
+                                                           .atoms = 90,
+                                                           .q_max = n == 2 ? 2 : 25,
+                                                           .q_count = 1500,
+                                                           .biso = n ? 40 : 1.5,
+                                                           .species = 5,
+                                                           .contrast = n == 1,
+                                                           .uneven = n == 1});
+        expect_broadened(&system, 1e-9);
+    }
+}
+
 /* A rounding that many pairs share would show at the first minima of a large crystal, where the
  * terms cancel most. Here a core and a shell have few values of B, and of the weight. */
 static void float_has_no_bias_in_a_large_crystal(void **state) {
@@ -284,6 +300,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_points_follow_the_formula),
         cmocka_unit_test(clusters_meet_every_tolerance),
+        cmocka_unit_test(many_species_on_a_long_axis),
         cmocka_unit_test(float_has_no_bias_in_a_large_crystal),
         cmocka_unit_test(three_tiles_in_small_windows),
         cmocka_unit_test(widths_and_excluded_pairs),

@@ -1,7 +1,7 @@
 /* Engine `histogram` for points with their own variances: see levels.h. A unit is a tile and a
    strip of tiles. The kernels are cpu/broaden.c and cu/broaden.cu. */
 #include "gpu.h"
-#include "sum/broadened/grid.h"
+#include "sum/broadened/sums.h"
 #include "sum/cpu/kernels.h"
 #include "sum/own_terms.h"
 #include "sum/tiles/images.h"

@@ -1,4 +1,4 @@
-/* Lays out the levels for a target, and turns their moments into sums with their errors. */
+/* Lays out the levels for a target. */
 #ifndef DEBYE_SUM_BROADENED_GRID_H
 #define DEBYE_SUM_BROADENED_GRID_H
 
@@ -18,6 +18,15 @@ size_t grid_choose_grade(const task *work, const entry_list *entries, variance_r
 
 bool grid_has_grade(double grade);
 
+/* A term errs by at most their product, times exp(shift q^2 / 2). `middle` is that of its level. */
+double grid_error(size_t grade);
+
+#define ERROR_KNEE 3.3
+static inline double grid_error_rise(double middle, double q) {
+    const double square = lesser(1, q * q * middle * (1 / (ERROR_KNEE * ERROR_KNEE)));
+    return square * square * square * square;
+}
+
 /* All of a grid but its first_cell. */
 level_grid grid_of_grade(const task *work, variance_range range, size_t grade);
 
@@ -28,12 +37,5 @@ double grid_count_cells(const task *work, variance_range range, const level_grid
 /* The variance of a sum at q, for each pair whose moments are rounded at random to whole numbers.
  */
 double grid_rounding_variance(const task *work, const level_grid *grid, double q);
-
-/* The tally is [pair][cell][CELL_MOMENTS]. */
-debye_status grid_transform(const session *pass, const entry_list *entries, const level_grid *grid,
-                            size_t grade, const engine_sums *sums, debye_error *error);
-
-engine_cost grid_transform_cost(const task *work, const hardware *machine, const level_grid *grid,
-                                double cells);
 
 #endif

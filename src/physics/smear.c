@@ -3,6 +3,8 @@
    frequencies of the pattern and of the profile together. */
 #include "physics/smear.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "base/limits.h"
 
@@ -138,13 +140,10 @@ static void weigh_pattern_at(const smearing *work, double weight, double positio
 }
 
 /* Of x in FWHM. The fade has two continuous derivatives, which the trapezium rule needs. */
-static double faded_lorentzian(double x) {
-    const double t = (x - lorentzian_whole) / (lorentzian_reach - lorentzian_whole);
-    return (t > 0 ? 1 - t * t * t * (10 + t * (6 * t - 15)) : 1) / (1 + 4 * x * x);
-}
-
-static double cut_gaussian(double x) {
-    return x <= gaussian_reach ? exp(-4 * M_LN2 * x * x) : 0;
+static inline double faded_lorentzian(double x) {
+    const double past = (fabs(x) - lorentzian_whole) * (1 / (lorentzian_reach - lorentzian_whole));
+    const double t = (past + fabs(past)) / 2;
+    return (1 - t * t * t * (10 + t * (6 * t - 15))) / (1 + 4 * x * x);
 }
 
 /* Node k under a profile is k step - centre from its middle, and is shared[k stride]. */
@@ -161,23 +160,60 @@ static profile_nodes nodes_under(const smearing *work, profile shape) {
                            (long)floor((centre + shape.reach) / step), (long)stride, step, centre};
 }
 
+/* The two parts of a profile at some of its nodes in a row, before they are normalised. */
+enum { GAUSSIAN, LORENTZIAN, PARTS, NODES_AT_A_TIME = 256 };
+typedef struct {
+    int count;
+    double height[PARTS][NODES_AT_A_TIME];
+} profile_run;
+
+/* Also adds the run's heights to each part's area. */
+static void find_run(const smearing *work, profile shape, profile_nodes nodes, long first,
+                     profile_run *run, double area[PARTS]) {
+    const int count = run->count =
+        nodes.last - first < NODES_AT_A_TIME ? (int)(nodes.last - first + 1) : NODES_AT_A_TIME;
+    const double start = ((double)first * nodes.step - nodes.centre) / shape.width;
+    const double step = nodes.step / shape.width;
+    memset(run->height[GAUSSIAN], 0, (size_t)count * sizeof(double));
+    const int begin = (int)fmin(fmax(ceil((-gaussian_reach - start) / step), 0), count);
+    for (int k = begin; k < count && start + k * step <= gaussian_reach; k++)
+        area[GAUSSIAN] += run->height[GAUSSIAN][k] = exp(-4 * M_LN2 * pow(start + k * step, 2));
+    if (work->optics->eta == 0) {
+        memset(run->height[LORENTZIAN], 0, (size_t)count * sizeof(double));
+        area[LORENTZIAN] = 1;
+        return;
+    }
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int k = 0; k < count; k++)
+        sum += run->height[LORENTZIAN][k] = faded_lorentzian(start + k * step);
+    area[LORENTZIAN] += sum;
+}
+
+static double node_position(profile shape, profile_nodes nodes, long k) {
+    return shape.centre + ((double)k * nodes.step - nodes.centre);
+}
+
 static double mean_under(const smearing *work, const double *values, profile shape) {
     if (shape.width == 0)
         return pattern_at(work, values, shape.centre);
-    const double eta = work->optics->eta;
     const profile_nodes nodes = nodes_under(work, shape);
-    double gaussian = 0, gaussian_area = 0, lorentzian = 0, lorentzian_area = 0;
-    for (long k = nodes.first; k <= nodes.last; k++) {
-        const double offset = (double)k * nodes.step - nodes.centre, x = fabs(offset) / shape.width;
-        const double value = work->shared ? work->shared[k * nodes.stride]
-                                          : pattern_at(work, values, shape.centre + offset);
-        const double weight[2] = {cut_gaussian(x), faded_lorentzian(x)};
-        gaussian += weight[0] * value;
-        gaussian_area += weight[0];
-        lorentzian += weight[1] * value;
-        lorentzian_area += weight[1];
+    double gaussian = 0, lorentzian = 0, area[PARTS] = {0};
+    for (long first = nodes.first; first <= nodes.last; first += NODES_AT_A_TIME) {
+        profile_run run;
+        double own[NODES_AT_A_TIME];
+        find_run(work, shape, nodes, first, &run, area);
+        for (int k = 0; !work->shared && k < run.count; k++)
+            own[k] = pattern_at(work, values, node_position(shape, nodes, first + k));
+        const double *value = work->shared ? &work->shared[first * nodes.stride] : own;
+#pragma omp simd reduction(+ : gaussian, lorentzian)
+        for (long k = 0; k < run.count; k++) {
+            gaussian += run.height[GAUSSIAN][k] * value[k * nodes.stride];
+            lorentzian += run.height[LORENTZIAN][k] * value[k * nodes.stride];
+        }
     }
-    return (1 - eta) * gaussian / gaussian_area + eta * lorentzian / lorentzian_area;
+    const double eta = work->optics->eta;
+    return (1 - eta) * gaussian / area[GAUSSIAN] + eta * lorentzian / area[LORENTZIAN];
 }
 
 /* The transpose of mean_under. The weights of shared values are gathered in their place. */
@@ -186,22 +222,23 @@ static void weigh_under(const smearing *work, double weight, profile shape, doub
         weigh_pattern_at(work, weight, shape.centre, slope);
         return;
     }
-    const double eta = work->optics->eta;
     const profile_nodes nodes = nodes_under(work, shape);
-    double gaussian_area = 0, lorentzian_area = 0;
-    for (long k = nodes.first; k <= nodes.last; k++) {
-        const double x = fabs((double)k * nodes.step - nodes.centre) / shape.width;
-        gaussian_area += cut_gaussian(x);
-        lorentzian_area += faded_lorentzian(x);
-    }
-    for (long k = nodes.first; k <= nodes.last; k++) {
-        const double offset = (double)k * nodes.step - nodes.centre, x = fabs(offset) / shape.width;
-        const double share = weight * ((1 - eta) * cut_gaussian(x) / gaussian_area +
-                                       eta * faded_lorentzian(x) / lorentzian_area);
-        if (work->shared)
-            work->shared[k * nodes.stride] += share;
-        else
-            weigh_pattern_at(work, share, shape.centre + offset, slope);
+    profile_run run;
+    double area[PARTS] = {0};
+    for (long first = nodes.first; first <= nodes.last; first += NODES_AT_A_TIME)
+        find_run(work, shape, nodes, first, &run, area);
+    const double gaussian = weight * (1 - work->optics->eta) / area[GAUSSIAN];
+    const double lorentzian = weight * work->optics->eta / area[LORENTZIAN];
+    for (long first = nodes.first; first <= nodes.last; first += NODES_AT_A_TIME) {
+        find_run(work, shape, nodes, first, &run, area);
+        for (int k = 0; k < run.count; k++) {
+            const double share =
+                gaussian * run.height[GAUSSIAN][k] + lorentzian * run.height[LORENTZIAN][k];
+            if (work->shared)
+                work->shared[(first + k) * nodes.stride] += share;
+            else
+                weigh_pattern_at(work, share, node_position(shape, nodes, first + k), slope);
+        }
     }
 }
 

@@ -44,18 +44,20 @@ static void add_overlaps(const pair_rows *self, double sign, const double *dampe
     }
 }
 
+/* Makes damped[group][q], the sum of (o exp(-U q^2 / 2))^2 with the points' own U. */
 static debye_status damp_overlaps(pair_rows *self, double **damped, debye_error *error) {
     const sample *made = self->context->sample;
-    double *at_q = POOL_ARRAY(&self->memory, double, made->component_count);
+    const sum_points *points = &made->points;
+    double *squares = POOL_UNSET(&self->memory, double, points->count);
     *damped = pool_take(&self->memory, made->component_count, self->count * sizeof **damped);
-    if (!at_q || !*damped)
+    if (!squares || !*damped)
         return OUT_OF_MEMORY(error);
-    for (size_t k = 0; k < self->count; k++) {
-        sample_damp_overlaps(made, self->context->grid->q[self->first + k], at_q);
-        for (size_t a = 0; a < made->component_count; a++)
-            (*damped)[a * self->count + k] = at_q[a];
-    }
-    return DEBYE_OK;
+    for (size_t i = 0; i < points->count; i++)
+        squares[i] = points->weight ? pow(points->weight[i], 2) : 1;
+    const sum_gaussian_terms terms = {points->count, made->component_count, points->group, squares,
+                                      made->variances.own};
+    return sum_many_gaussians(&terms, &self->context->grid->q[self->first], self->count, *damped,
+                              error);
 }
 
 /* Below the least wave vector there is nothing to know. Those nodes take the value at the edge, for

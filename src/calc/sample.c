@@ -205,14 +205,6 @@ static bool is_layer(const sample *made, const species_table *species, size_t gr
     return species->entry[made->component[group].species].scatterer->is_weighted;
 }
 
-void sample_damp_overlaps(const sample *made, double q, double *overlap) {
-    const sum_points *points = &made->points;
-    memset(overlap, 0, made->component_count * sizeof *overlap);
-    for (size_t i = 0; i < points->count; i++)
-        overlap[points->group[i]] +=
-            (points->weight ? pow(points->weight[i], 2) : 1) * exp(-made->variances.own[i] * q * q);
-}
-
 void sample_add_up(sample *made, const species_table *species, const double *copies) {
     const sum_points *points = &made->points;
     const size_t groups = (size_t)points->groups;

@@ -72,9 +72,6 @@ debye_status sample_make(const sample_source *source, const model_view *view,
 double atom_variance(const model_view *view, const structure *atoms, size_t atom,
                      const scatterer *species);
 
-/* Writes to overlap[group] the sum of (o exp(-U q^2 / 2))^2, with the points' own U. */
-void sample_damp_overlaps(const sample *made, double q, double *overlap);
-
 /* Makes the totals again, for other copies of the atoms. */
 void sample_add_up(sample *made, const species_table *species, const double *copies);
 

@@ -13,14 +13,38 @@ static sum_complex profile_at(const task *work, size_t i, size_t k) {
                    : (sum_complex){1, 0};
 }
 
-/* `amplitude` has room for each set. */
-static void take_off_density(const task *work, size_t k, sum_complex *amplitude, double *value) {
+/* Makes damped[set][q], the sum of w exp(-U q^2 / 2) with each point's own U. */
+static debye_status damp_weights(const task *work, pool *memory, double **damped,
+                                 debye_error *error) {
+    const sum_points *points = work->points;
+    double *weight = POOL_UNSET(memory, double, 2 * points->count);
+    *damped = pool_take(memory, (size_t)work->set_count, work->q_count * sizeof **damped);
+    if (!weight || !*damped)
+        return OUT_OF_MEMORY(error);
+    double *rate = weight + points->count;
+    for (size_t i = 0; i < points->count; i++) {
+        weight[i] = task_weight(work, i);
+        rate[i] = task_variance(work, i) / 2;
+    }
+    const sum_gaussian_terms terms = {points->count, (size_t)work->set_count, points->group, weight,
+                                      rate};
+    return sum_many_gaussians(&terms, work->q, work->q_count, *damped, error);
+}
+
+/* `amplitude` has room for each set. `damped` is NULL unless the points have their own variances
+   and no profiles. */
+static void take_off_density(const task *work, size_t k, const double *damped,
+                             sum_complex *amplitude, double *value) {
     const double q = work->q[k];
+    const bool by_point = task_has_own_terms(work) && !damped;
     for (int a = 0; a < work->set_count; a++) {
         const double damping = exp(-task_set_variance(work, a) * q * q / 2);
-        amplitude[a] = (sum_complex){task_has_own_terms(work) ? 0 : damping * work->sets[a].sum, 0};
+        amplitude[a] = (sum_complex){damped     ? damped[(size_t)a * work->q_count + k]
+                                     : by_point ? 0
+                                                : damping * work->sets[a].sum,
+                                     0};
     }
-    for (size_t i = 0; task_has_own_terms(work) && i < work->points->count; i++) {
+    for (size_t i = 0; by_point && i < work->points->count; i++) {
         const double size = task_weight(work, i) * exp(-task_variance(work, i) * q * q / 2);
         const sum_complex f = profile_at(work, i, k);
         amplitude[point_group(work->points, i)].re += size * f.re;
@@ -61,29 +85,37 @@ static void take_off_term(const task *work, const excluded_term *term, size_t k,
         real_product(profile_at(work, term->i, k), profile_at(work, term->j, k));
 }
 
-debye_status own_terms_take_off(const session *pass, double *value, debye_error *error) {
+static debye_status take_off(const session *pass, pool *scratch, double *value,
+                             debye_error *error) {
     const task *work = pass->work;
     const sum_points *points = work->points;
     const size_t count = task_has_own_terms(work) ? points->excluded_count : 0;
     const size_t sets = (size_t)work->set_count, threads = (size_t)pass->machine->threads;
-    pool scratch = {0};
-    excluded_term *terms = POOL_ARRAY(&scratch, excluded_term, count);
-    sum_complex *amplitude = pool_take(&scratch, threads, (sets + 8) * sizeof *amplitude);
-    if (!terms || !amplitude) {
-        pool_release(&scratch);
+    excluded_term *terms = POOL_ARRAY(scratch, excluded_term, count);
+    sum_complex *amplitude = pool_take(scratch, threads, (sets + 8) * sizeof *amplitude);
+    if (!terms || !amplitude)
         return OUT_OF_MEMORY(error);
-    }
     for (size_t n = 0; n < count; n++)
         terms[n] = term_of(work, points->excluded[2 * n], points->excluded[2 * n + 1]);
-    const bool shared = (double)work->q_count * (double)(work->periodic ? points->count : count) >
-                        least_shared_terms;
+    double *damped = NULL;
+    if (work->periodic && work->variances && !work->profiles)
+        TRY(damp_weights(work, scratch, &damped, error));
+    const size_t each_q = count + (work->periodic && !damped ? points->count : 0);
+    const bool shared = (double)work->q_count * (double)each_q > least_shared_terms;
 #pragma omp parallel for num_threads((int)threads) if (shared)
     for (size_t k = 0; k < work->q_count; k++) {
         if (work->periodic)
-            take_off_density(work, k, &amplitude[(size_t)omp_get_thread_num() * (sets + 8)], value);
+            take_off_density(work, k, damped, &amplitude[(size_t)omp_get_thread_num() * (sets + 8)],
+                             value);
         for (size_t n = 0; n < count; n++)
             take_off_term(work, &terms[n], k, value);
     }
-    pool_release(&scratch);
     return DEBYE_OK;
+}
+
+debye_status own_terms_take_off(const session *pass, double *value, debye_error *error) {
+    pool scratch = {0};
+    const debye_status status = take_off(pass, &scratch, value, error);
+    pool_release(&scratch);
+    return status;
 }

@@ -347,6 +347,16 @@ debye_status sum_planned_series(const sum_series_plan *plan, const double *ampli
 /* Writes exp(-rate x^2) for each x, where the rate is not negative, with vector instructions. */
 void sum_gaussians(double rate, const double *x, size_t count, double *values);
 
+typedef struct {
+    size_t count, groups;
+    const uint16_t *group;       /* [count], or NULL for one group */
+    const double *weight, *rate; /* [count]; no rate is negative */
+} sum_gaussian_terms;
+
+/* Writes to sums[group][q] the sum of weight exp(-rate q^2), exact to rounding. */
+debye_status sum_many_gaussians(const sum_gaussian_terms *terms, const double *q, size_t count,
+                                double *sums, debye_error *error);
+
 /* Compares a result with the reference engine's, or, where that would take more than about
    `seconds`, compares the two engines on a subset. The caller judges the error found. */
 debye_status sum_validate(const sum_job *job, const sum_options *options, const sum_plan *plan,

@@ -271,6 +271,30 @@ static void a_second_pass_with_widths_keeps_to_the_memory_planned(void **state) 
     pool_release(&system.memory);
 }
 
+static void many_gaussians_add_up_to_their_plain_sum(void **state) {
+    (void)state;
+    enum { TERMS = 600, POINTS = 7 };
+    static const double axes[][POINTS] = {{0, 1e-4, 0.3, 1, 4, 11, 25}, {0}, {900, 2, 0.01}};
+    double weight[TERMS], rate[TERMS], found[2 * POINTS];
+    uint16_t group[TERMS];
+    for (uint64_t i = 0; i < TERMS; i++) {
+        weight[i] = scramble_real(i) - 0.2;
+        rate[i] = i % 50 ? pow(10, 12 * scramble_real(~i) - 8) : 0;
+        group[i] = i % 3 == 0;
+    }
+    for (size_t n = 0; n < sizeof axes / sizeof *axes; n++) {
+        const sum_gaussian_terms terms = {TERMS, 2, group, weight, rate};
+        assert_int_equal(sum_many_gaussians(&terms, axes[n], POINTS, found, NULL), DEBYE_OK);
+        for (int at = 0; at < 2 * POINTS; at++) {
+            long double wanted = 0;
+            for (int i = 0; i < TERMS; i++)
+                if (group[i] == at / POINTS)
+                    wanted += weight[i] * exp(-rate[i] * pow(axes[n][at % POINTS], 2));
+            assert_true(fabsl(found[at] - wanted) < 1e-15 * TERMS);
+        }
+    }
+}
+
 static void profiles_give_the_intensity_of_the_pairs_of_groups(void **state) {
     (void)state;
     for (int n = 0; n < 3; n++) {
@@ -311,6 +335,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_second_pass_with_widths_keeps_to_the_memory_planned),
     };
     const struct CMUnitTest on_the_cpu[] = {
+        cmocka_unit_test(many_gaussians_add_up_to_their_plain_sum),
         cmocka_unit_test(profiles_give_the_intensity_of_the_pairs_of_groups),
     };
     device = argc > 1 && strcmp(argv[1], "gpu") == 0 ? SUM_DEVICE_GPU : SUM_DEVICE_CPU;

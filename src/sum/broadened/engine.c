@@ -31,8 +31,7 @@ static engine_cost cost_around(const task *work, const hardware *machine, double
     *cells = grid_count_cells(work, range, &grid, NULL);
     const engine_cost tiling_cost = tiler_cost(work, machine);
     const engine_cost to_q = grid_transform_cost(work, machine, &grid, *cells);
-    const double damped = work->periodic ? (double)work->entries : 0;
-    const double terms = (damped + (double)work->points->excluded_count) * (double)work->q_count;
+    const double terms = (double)work->points->excluded_count * (double)work->q_count;
     /* The points' variances and numbers take under half as much as their tiles. */
     const double held =
         1.5 * tiling_cost.bytes + sizeof(wide) * CELL_MOMENTS * *cells * (double)work->pair_count;

@@ -131,6 +131,7 @@ ROWS = {
     "cpu-plain": Cliff(CPU),
     "cpu-occupancy": Cliff(f"{CPU} occupancy=0.2", "cpu-plain"),
     "cpu-own-b": Cliff(f"{CPU} biso=1.5", "cpu-plain"),
+    "cpu-own-b-species": Cliff(f"{CPU} biso=1.5 species=8", "cpu-own-b"),
     "cpu-own-b-cell": Cliff(SMALL_CELL),
     "cpu-spheres": Cliff(SPHERES),
     "cpu-command": Cliff(small_command),

@@ -160,6 +160,9 @@ static void expect_mean_of_spheres(const char *crystal, const char *settings, in
 }
 
 TEST(large_particles_are_within_the_estimate_between_their_peaks) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* It would take half a minute, and smaller particles run the same code. */
+#endif
     expect_mean_of_spheres(gold, AXIS "particle.shape=sphere", 2, 140, 2);
     expect_mean_of_spheres(replaced(gold, "Au\n1\nDirect\n", "Na Cl\n1 1\nDirect\n0.5 0.5 0.5\n"),
                            AXIS "species.Cl.f=-1 particle.shape=sphere", 1, 90, 2);

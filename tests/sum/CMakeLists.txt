@@ -63,7 +63,7 @@ else()
   debye_sum_test(units_cpu test_units cpu)
   debye_sum_test(counting_cpu test_counting)
   debye_sum_test(fourier_cpu test_fourier cpu)
-  debye_sum_test(sweep_cpu sweep cpu 3000 1 11)
+  debye_sum_test(sweep_cpu sweep cpu 3000 1 17)
 endif()
 set_tests_properties(sweep_cpu PROPERTIES COST 40)
 

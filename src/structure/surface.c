@@ -1,5 +1,5 @@
-/* Finds the neighbours of each sphere, of which each hides a cap of it. The near neighbours alone
-   bury most atoms, so they are tried first. */
+/* Finds the neighbours of each sphere, of which each hides a cap of it. The near ones have the
+   largest caps, so they go first. */
 #include "structure/surface.h"
 
 #include <math.h>

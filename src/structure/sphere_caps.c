@@ -35,7 +35,8 @@ static rough_cap rough_cap_of(const sphere_cap *cap, float side) {
                        side < 0 && squared > cosine * cosine ? 2 : limit};
 }
 
-void caps_drop_dots(const sphere_cap *caps, size_t count, sphere_dots *dots) {
+/* Drops the dots that lie so deep in a cap that nothing near them is open. */
+static void drop_dots(const sphere_cap *caps, size_t count, sphere_dots *dots) {
     for (size_t n = 0; n < count && dots->count > 0; n++) {
         const rough_cap cap = rough_cap_of(&caps[n], -1);
         int kept = 0;
@@ -166,9 +167,13 @@ static bool is_hidden(const rim *circle, rim_arc arc, const sphere_cap *caps, si
     return false;
 }
 
-open_part caps_leave_open(sphere_cap *caps, size_t count, const sphere_dots *dots, rim_arc *room) {
-    if (count == 0 || dots->count == 0)
-        return (open_part){.area = count ? 0 : 4 * M_PI};
+open_part caps_leave_open(sphere_cap *caps, size_t count, const sphere_dots *all, rim_arc *room) {
+    if (count == 0)
+        return (open_part){.area = 4 * M_PI};
+    sphere_dots dots = *all;
+    drop_dots(caps, count, &dots);
+    if (dots.count == 0)
+        return (open_part){0};
     /* The area's integrand is singular opposite the pole, so that point is put where it is best
        hidden: at the centre of the largest cap. */
     const sphere_cap *largest = caps;
@@ -176,7 +181,7 @@ open_part caps_leave_open(sphere_cap *caps, size_t count, const sphere_dots *dot
         largest = caps[i].squared < largest->squared ? &caps[i] : largest;
     const double scale = -1 / sqrt(largest->squared);
     const double pole[] = {scale * largest->d[0], scale * largest->d[1], scale * largest->d[2]};
-    const size_t bordering = choose_bordering(caps, count, dots);
+    const size_t bordering = choose_bordering(caps, count, &dots);
     open_part sum = {0};
     for (const sphere_cap *own = caps; own < caps + bordering; own++) {
         const rim circle = rim_of(own, pole);

@@ -30,11 +30,8 @@ typedef struct {
 
 sphere_dots sphere_dots_all(void);
 
-/* Drops the dots that lie so deep in a cap that nothing near them is open. It is quickest when the
-   large caps come first. If no dot is left, the sphere is covered. */
-void caps_drop_dots(const sphere_cap *caps, size_t count, sphere_dots *dots);
-
-/* `dots` are what caps_drop_dots has left. It reorders the caps. `room` is for count + 1 arcs. */
-open_part caps_leave_open(sphere_cap *caps, size_t count, const sphere_dots *dots, rim_arc *room);
+/* `all` is from sphere_dots_all. It reorders the caps, and is quickest when the large ones come
+   first. `room` is for count + 1 arcs. */
+open_part caps_leave_open(sphere_cap *caps, size_t count, const sphere_dots *all, rim_arc *room);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "structure/cell.h"
@@ -73,9 +72,10 @@ static void sort_into_boxes(boxes *self) {
 
 /* One thread's lists, each with room for most_around + 1. */
 typedef struct {
-    sphere_cap *near, *far;
-    size_t near_count, far_count;
-    size_t sharing; /* the atoms at this point */
+    sphere_cap *met;  /* as they are found, with the atoms at this point */
+    sphere_cap *caps; /* the near ones, and then the far */
+    size_t count;     /* of those */
+    size_t sharing;   /* the atoms at this point */
     rim_arc *arcs;
 } neighbourhood;
 
@@ -92,27 +92,25 @@ static void gather(const boxes *self, const struct boxed *own, neighbourhood *fo
                                 (other->at[1] - own->at[1]) * per_diameter,
                                 (other->at[2] - own->at[2]) * per_diameter};
             const double squared = dot(d, d);
-            found->far[count] = (sphere_cap){{d[0], d[1], d[2]}, squared};
+            found->met[count] = (sphere_cap){{d[0], d[1], d[2]}, squared};
             count += squared < overlapping;
         }
     }
-    found->near_count = found->far_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const sphere_cap cap = found->far[i];
-        found->near[found->near_count] = found->far[found->far_count] = cap;
-        found->near_count += (cap.squared >= same_point) & (cap.squared < near);
-        found->far_count += cap.squared >= near;
+    const double limits[] = {same_point, near, overlapping};
+    size_t kept = 0;
+    for (int part = 0; part < 2; part++) {
+        for (const sphere_cap *cap = found->met; cap < found->met + count; cap++) {
+            found->caps[kept] = *cap;
+            kept += (cap->squared >= limits[part]) & (cap->squared < limits[part + 1]);
+        }
     }
-    found->sharing = count - found->near_count - found->far_count;
+    found->count = kept;
+    found->sharing = count - kept;
 }
 
 static surface_patch patch_of(const boxes *self, const struct boxed *own, neighbourhood *found) {
     gather(self, own, found);
-    const size_t count = found->near_count + found->far_count;
-    memcpy(found->near + found->near_count, found->far, found->far_count * sizeof *found->far);
-    sphere_dots dots = self->dots;
-    caps_drop_dots(found->near, count, &dots);
-    const open_part open = caps_leave_open(found->near, count, &dots, found->arcs);
+    const open_part open = caps_leave_open(found->caps, found->count, &self->dots, found->arcs);
     surface_patch patch = {0, {own->at[0], own->at[1], own->at[2]}};
     if (open.area < least_area)
         return patch;
@@ -127,10 +125,10 @@ static bool find_patches(const boxes *self, int threads, surface_patch *patch) {
 #pragma omp parallel num_threads(threads) reduction(&& : has_room) if (self->count > ATOMS_A_THREAD)
     {
         pool memory = {0};
-        neighbourhood found = {.near = POOL_UNSET(&memory, sphere_cap, self->most_around + 1),
-                               .far = POOL_UNSET(&memory, sphere_cap, self->most_around + 1),
+        neighbourhood found = {.met = POOL_UNSET(&memory, sphere_cap, self->most_around + 1),
+                               .caps = POOL_UNSET(&memory, sphere_cap, self->most_around + 1),
                                .arcs = POOL_UNSET(&memory, rim_arc, self->most_around + 1)};
-        has_room = found.near && found.far && found.arcs;
+        has_room = found.met && found.caps && found.arcs;
 #pragma omp for schedule(dynamic, 256)
         for (size_t i = 0; i < self->count; i++)
             if (has_room)

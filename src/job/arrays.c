@@ -114,19 +114,14 @@ static debye_status check_places(const array_call *call, debye_error *error) {
     return DEBYE_OK;
 }
 
-static bool tell_caller(double fraction, void *context) {
-    const listener *caller = context;
-    return !caller->progress || caller->progress(fraction, caller->progress_context);
-}
-
 static debye_status run_from_gpu(debye_job *job, array_call *call, debye_error *error) {
     const debye_arrays *atoms = call->atoms;
     /* The host's threads and memory play no part. */
     const sum_options options = {.gpu = atoms->gpu,
                                  .threads = 1,
                                  .memory = INFINITY,
-                                 .progress = tell_caller,
-                                 .progress_context = &job->caller,
+                                 .progress = job->caller.progress,
+                                 .progress_context = job->caller.progress_context,
                                  .context = job->context};
     bool is_done = false;
     debye_status status = batch_start(&options, &atoms->stream, &call->gpu, error);

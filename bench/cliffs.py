@@ -48,6 +48,7 @@ GPU = "shape=gold-thermal atoms=1e6 method=histogram device=gpu truth=histogram"
 # Weights would take a GPU half a minute at the usual 1e-9.
 OCCUPIED = f"{GPU} occupancy=0.2 truth_tolerance=1e-6"
 CERIA = f"{GPU} shape=ceria atoms=317000"
+BOX = f"{GPU} cutoff=31.8 q_max=25 q_count=50"
 
 
 def small_command(bench: Bench, _options: argparse.Namespace) -> Row:
@@ -124,6 +125,9 @@ ROWS = {
     "gpu-occupancy": Cliff(OCCUPIED, "gpu-plain"),
     "gpu-one-b": Cliff(f"{GPU} atoms=1e5 q_max=25 q_count=500"),
     "gpu-own-b": Cliff(f"{GPU} atoms=1e5 q_max=25 q_count=500 biso=1.5", "gpu-one-b"),
+    "gpu-box": Cliff(BOX),
+    "gpu-box-own-b": Cliff(f"{BOX} biso=1.5 truth_tolerance=1e-7", "gpu-box"),
+    "gpu-shells": Cliff(f"{BOX} shells=3000 truth=none", "gpu-box"),
     "gpu-ceria": Cliff(CERIA),
     "gpu-ceria-99KB": Cliff(f"{CERIA} shared_kb=99", "gpu-ceria"),
     "gpu-ceria-64KB": Cliff(f"{CERIA} shared_kb=64", "gpu-ceria"),

@@ -37,6 +37,8 @@ static const setting defaults[] = {
     {"cutoff", "0", true},
     {"sharp", "0", true},
     {"grains", "0", true},
+    /* If not 0, the pairs within 30 A are counted in this many shells, which is exact. */
+    {"shells", "0", true},
     /* Without exact counts: `direct` or `histogram` at truth_tolerance, or `none` even with them.
      */
     {"truth", "direct", true},
@@ -102,7 +104,7 @@ static bool read_case(char *line) {
 }
 
 static model_system make_system(void) {
-    return system_make(&(system_recipe){
+    model_system system = system_make(&(system_recipe){
         .shape = word("shape"),
         .atoms = (size_t)number("atoms"),
         .seed = (uint64_t)number("seed"),
@@ -119,6 +121,9 @@ static model_system make_system(void) {
         .sharp = number("sharp") != 0,
         .uneven = number("uneven") != 0,
     });
+    if (number("shells") > 0)
+        system.job.shells = (sum_shells){(size_t)number("shells"), 0, 30 / number("shells")};
+    return system;
 }
 
 /* For other programs: NAME.xyz, and NAME.truth with q and the true intensity. */

@@ -9,9 +9,9 @@ endif()
 find_package(CUDAToolkit REQUIRED)
 add_library(kernels_cuda OBJECT device.cu direct.cu histogram.cu broaden.cu fourier.cu
                                 fourier_lines.cu fourier_merge.cu fourier_shells.cu
-                                fourier_spread.cu workspace.cu batch.cu batch_curves.cu
-                                batch_density.cu batch_gradient.cu batch_nodes.cu batch_product.cu
-                                batch_tiles.cu batch_values.cu)
+                                fourier_spread.cu workspace.cu order.cu tiles.cu batch.cu
+                                batch_curves.cu batch_density.cu batch_gradient.cu batch_nodes.cu
+                                batch_product.cu batch_tiles.cu batch_values.cu)
 set_target_properties(kernels_cuda PROPERTIES CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON)
 target_include_directories(kernels_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/src)
@@ -19,6 +19,8 @@ target_include_directories(kernels_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include
 target_compile_options(kernels_cuda PRIVATE --default-stream=per-thread
                        -Xcompiler=-Wall,-Wextra,-fno-exceptions,-fno-threadsafe-statics
                        $<$<BOOL:${DEBYE_WERROR}>:--Werror=all-warnings>)
+# The tiles must be the same on every card.
+set_source_files_properties(tiles.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 # The architectures of one file are compiled side by side.
 target_compile_options(kernels_cuda PRIVATE --threads=0)
 target_sources(libdebye PRIVATE $<TARGET_OBJECTS:kernels_cuda>)

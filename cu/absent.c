@@ -69,6 +69,13 @@ debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *
     return absent(error);
 }
 
+debye_status gpu_batch_list(gpu_pass *pass, size_t member, sum_points *points, point_set *sets,
+                            double *variances, box *bounds, bool *fits, debye_error *error) {
+    (void)pass, (void)member, (void)points, (void)sets, (void)variances, (void)bounds;
+    *fits = false;
+    return absent(error);
+}
+
 debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,
                               const batch_attempts *values, double *errors, bool *is_done,
                               debye_error *error) {

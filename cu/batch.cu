@@ -6,7 +6,7 @@
 
 debye_status gpu_batch_open(const hardware *machine, const sum_options *options,
                             void *const *stream, gpu_pass **pass, debye_error *error) {
-    TRY(gpu_open(machine, nullptr, 0, pass, error));
+    TRY(gpu_open(machine, pass, error));
     gpu_batch *batch = (*pass)->batch = static_cast<gpu_batch *>(calloc(1, sizeof(gpu_batch)));
     if (!batch)
         return OUT_OF_MEMORY(error);
@@ -28,13 +28,6 @@ int gpu_holding(const void *address) {
     return is_held ? attributes.device : -1;
 }
 
-debye_status gpu_copy(gpu_pass *pass, void *to, const void *from, size_t bytes,
-                      debye_error *error) {
-    CUDA_TRY(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, pass->stream), "copying an array");
-    CUDA_TRY(cudaStreamSynchronize(pass->stream), "working on a batch");
-    return DEBYE_OK;
-}
-
 static sparse_matrix copy_matrix(dealer &room, sparse_matrix matrix, size_t rows) {
     const size_t entries = matrix.first ? matrix.first[rows] : 0;
     return {room.copy(matrix.first, rows + 1), room.copy(matrix.column, entries),
@@ -45,9 +38,12 @@ static sparse_matrix copy_matrix(dealer &room, sparse_matrix matrix, size_t rows
 static void take_request(dealer &room, const batch_request *request, batch_view &batch) {
     const batch_terms &terms = *request->terms;
     const size_t count = terms.q_count, groups = batch.pattern.groups;
-    batch.terms = {count, room.copy(terms.q, count),
+    batch.terms = {count,
+                   room.copy(terms.q, count),
                    room.copy(terms.product, pair_count(batch) * count),
-                   room.copy(terms.even, count), room.copy(terms.overlap, count)};
+                   room.copy(terms.even, count),
+                   room.copy(terms.overlap, count),
+                   nullptr};
     batch.sums = room.take<double>(batch.members * count);
     batch.slopes = room.take<double>(batch.members * count);
     batch.amplitudes =
@@ -93,8 +89,12 @@ static debye_status attempt(gpu_pass *pass, const batch_attempts &attempts,
 
 static debye_status find_sums(gpu_pass *pass, const batch_attempts &attempts, bool *is_done,
                               debye_error *error) {
+    const batch_view &batch = pass->batch->view;
+    if (attempts.sums)
+        return gpu_copy(pass, batch.sums, attempts.sums,
+                        batch.members * batch.terms.q_count * sizeof *batch.sums, error);
     TRY(attempt(pass, attempts, batch_sum_pairs, is_done, error));
-    return *is_done && pass->batch->view.is_periodic ? batch_add_density(pass, error) : DEBYE_OK;
+    return *is_done && batch.is_periodic ? batch_add_density(pass, error) : DEBYE_OK;
 }
 
 /* With `weights`, point n of each copy is also multiplied by weights[n]. */
@@ -133,8 +133,9 @@ debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,
     TRY(deal(pass, BUFFER_BATCH_ROWS, share, is_done, error));
     if (!*is_done)
         return DEBYE_OK;
-    TRY(batch_make_tiles(pass, *values->grid, error));
-    if (batch.is_periodic)
+    if (!values->sums)
+        TRY(batch_make_tiles(pass, *values->grid, error));
+    if (!values->sums && batch.is_periodic)
         TRY(batch_find_amplitudes(pass, error));
     TRY(find_sums(pass, *values, is_done, error));
     if (!*is_done)

@@ -1,31 +1,29 @@
-/* What the kernels of a batch share: the batch as the GPU holds it, and how its memory is dealt
- * out.
- */
+/* What the kernels of a batch share: the batch as the GPU holds it, and how they are started. */
 #ifndef DEBYE_CU_BATCH_CUH
 #define DEBYE_CU_BATCH_CUH
 
-#include <string.h>
-
-#include "device.cuh"
 #include "gpu_batch.h"
+#include "tiles.cuh"
 
 struct set_totals {
     double heaviest, sum, squares; /* of the weights */
     double least_variance;
-    double faint_share; /* of the points: those whose weight is above 0, and under FAINT of the
-                           heaviest */
+    double count, lightest; /* of the points that have any weight */
+    double faint_share;     /* of the points: those whose weight is above 0, and under FAINT of the
+                               heaviest */
 };
 
 constexpr double FAINT = 0x1p-8;
 
 struct member_state {
     double heaviest;
-    double mean[3], corner[3], side; /* of the points, and of a cube around them */
-    double tile_radius;              /* the largest */
-    double size[TERM_KINDS];         /* that no term of a gradient exceeds, but for its weights */
-    double noise[TERM_KINDS];        /* the sum of the squared errors of those terms, over size^2 */
-    double square[TERM_KINDS];       /* the norm of the derivatives, likewise */
-    double error;                    /* of the values */
+    double mean[3];
+    box bounds;
+    double tile_radius;        /* the largest */
+    double size[TERM_KINDS];   /* that no term of a gradient exceeds, but for its weights */
+    double noise[TERM_KINDS];  /* the sum of the squared errors of those terms, over size^2 */
+    double square[TERM_KINDS]; /* the norm of the derivatives, likewise */
+    double error;              /* of the values */
     bool is_done;
 };
 
@@ -50,7 +48,7 @@ struct batch_view {
 
     tile_point *points;
     double *variance;
-    uint64_t *keys; /* the low half is the point's number in the pattern */
+    uint32_t *numbers; /* in the pattern */
     tile *tiles;
     set_totals *sets;
     member_state *state;
@@ -69,6 +67,7 @@ struct batch_view {
 struct gpu_batch {
     const sum_options *options;
     bool is_on_host;
+    const uint32_t *first_point; /* the pattern's, on the host */
     batch_view view;
 };
 
@@ -84,28 +83,19 @@ __device__ __forceinline__ void store(real_array array, size_t index, double val
         static_cast<double *>(array.at)[index] = value;
 }
 
-EVERYWHERE size_t bytes_of(real_array array, size_t count) {
-    return array.at ? count * (array.is_single ? sizeof(float) : sizeof(double)) : 0;
-}
-
-EVERYWHERE int pair_number(int a, int b) {
-    return a > b ? a * (a + 1) / 2 + b : b * (b + 1) / 2 + a;
-}
-
 EVERYWHERE int pair_count(const batch_view &batch) {
-    return pair_number(batch.pattern.groups, 0);
+    return static_cast<int>(sum_pair_index(batch.pattern.groups, 0));
 }
 
 EVERYWHERE bool is_weighted(const batch_view &batch) {
     return batch.pattern.weight || batch.arrays.weight.at;
 }
 
-/* The larger of a pair's groups. */
-__device__ __forceinline__ int later_group(int pair) {
-    int a = 0;
-    while (pair_number(a + 1, 0) <= pair)
-        a++;
-    return a;
+/* One coordinate of a vector that was turned askew, as it was before. */
+__device__ __forceinline__ double unturned(int k, const double turned[3]) {
+    const double axis[] = {askew(0, k == 0, k == 1, k == 2), askew(1, k == 0, k == 1, k == 2),
+                           askew(2, k == 0, k == 1, k == 2)};
+    return dot_product(axis, turned);
 }
 
 /* Where some sets of a member are. */
@@ -125,10 +115,26 @@ __device__ __forceinline__ set_span span_of(const batch_view &batch, size_t memb
             pattern.first_tile[set + groups] - pattern.first_tile[set]};
 }
 
+struct set_number {
+    size_t member;
+    int group;
+};
+
+/* The set of point or tile n, where `firsts` has the first of each set of the pattern. */
+__device__ __forceinline__ set_number set_holding(const batch_view &batch, const uint32_t *firsts,
+                                                  size_t n) {
+    const batch_pattern &pattern = batch.pattern;
+    const uint32_t sets = pattern.members * pattern.groups;
+    uint32_t set = 0;
+    LAST_AT_MOST(set, sets, firsts[middle] <= n % firsts[sets]);
+    return {n / firsts[sets] * pattern.members + set / pattern.groups,
+            static_cast<int>(set % pattern.groups)};
+}
+
 /* The place in the arrays of a point of the tiles. */
 __device__ __forceinline__ size_t number_of(const batch_view &batch, const set_span &span,
                                             size_t point) {
-    return span.offset + static_cast<uint32_t>(batch.keys[point]);
+    return span.offset + batch.numbers[point];
 }
 
 __device__ __forceinline__ const set_totals &set_of(const batch_view &batch, size_t member,
@@ -163,47 +169,6 @@ __device__ __forceinline__ void add_to(long long *total, long long value) {
               static_cast<unsigned long long>(value));
 }
 
-enum class joined_by { SUM, MOST };
-
-template <joined_by How>
-__device__ __forceinline__ double warp_join(double value) {
-    for (int lanes = WARP / 2; lanes > 0; lanes /= 2) {
-        const double other = __shfl_xor_sync(ALL_LANES, value, lanes);
-        value = How == joined_by::SUM ? value + other : fmax(value, other);
-    }
-    return value;
-}
-
-/* Every thread of the block calls it, and gets the result. */
-template <joined_by How>
-__device__ __forceinline__ double block_join(double value) {
-    __shared__ double of_warp[WARP];
-    value = warp_join<How>(value);
-    if (blockDim.x == WARP)
-        return value;
-    __syncthreads();
-    if (threadIdx.x % WARP == 0)
-        of_warp[threadIdx.x / WARP] = value;
-    __syncthreads();
-    const unsigned lane = threadIdx.x % WARP;
-    return warp_join<How>(lane < blockDim.x / WARP ? of_warp[lane]
-                          : How == joined_by::SUM  ? 0
-                                                   : -INFINITY);
-}
-
-__device__ __forceinline__ size_t thread_number() {
-    return static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
-}
-
-/* With a thread for each of `count` things. */
-template <typename... Parameters, typename... Arguments>
-debye_status launch_each(const gpu_pass *pass, debye_error *error, void (*kernel)(Parameters...),
-                         size_t count, Arguments... arguments) {
-    constexpr unsigned THREADS = 256;
-    return launch_on(pass->stream, "starting a step of a batch", error, kernel,
-                     static_cast<unsigned>(divide_up(count, THREADS)), THREADS, 0, arguments...);
-}
-
 constexpr unsigned MOST_MEMBER_THREADS = 512;
 
 /* With a block for each member, which has up to `items` things to do. */
@@ -236,67 +201,8 @@ __device__ __forceinline__ size_t threads_in_member() {
     return gridDim.y * blockDim.x;
 }
 
-/* Deals out one buffer: see deal(). A copy costs as much as a small kernel, so short arrays are
- * gathered on the host, and go to the buffer's start in one. */
-struct dealer {
-    static constexpr size_t MOST_GATHERED = 48 << 10, ALIGNMENT = 128;
-    cudaStream_t stream;
-    char *start; /* NULL while the arrays are only being measured */
-    char *gathered;
-    size_t gathered_bytes = 0, used = MOST_GATHERED;
-    cudaError_t code = cudaSuccess;
-
-    template <typename Item>
-    Item *take(size_t count) {
-        char *at = start ? start + used : nullptr;
-        used += divide_up(count * sizeof(Item), ALIGNMENT) * ALIGNMENT;
-        return reinterpret_cast<Item *>(at);
-    }
-
-    /* Gives NULL for NULL. */
-    template <typename Item>
-    Item *copy(const Item *from, size_t count) {
-        const size_t bytes = count * sizeof(Item), at = gathered_bytes;
-        if (from && bytes <= MOST_GATHERED - at) {
-            gathered_bytes += divide_up(bytes, ALIGNMENT) * ALIGNMENT;
-            memcpy(gathered + at, from, bytes);
-            return reinterpret_cast<Item *>(start ? start + at : nullptr);
-        }
-        Item *to = from ? take<Item>(count) : nullptr;
-        if (to && code == cudaSuccess)
-            code = cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream);
-        return to;
-    }
-
-    real_array copy(real_array from, size_t count) {
-        return {copy(static_cast<const char *>(from.at), bytes_of(from, count)), from.is_single};
-    }
-};
-
-/* Calls `share` twice: to find how large the buffer must be, and to hand it out. */
-template <typename Share>
-debye_status deal(gpu_pass *pass, gpu_buffer_kind kind, Share share, bool *fits,
-                  debye_error *error) {
-    char gathered[dealer::MOST_GATHERED];
-    dealer measuring = {pass->stream, nullptr, gathered};
-    share(measuring);
-    TRY(gpu_can_take(pass, kind, measuring.used, fits, error));
-    if (!*fits)
-        return DEBYE_OK;
-    void *start = nullptr;
-    TRY(gpu_take(pass, kind, measuring.used, &start, "finding memory for a batch", error));
-    dealer dealing = {pass->stream, static_cast<char *>(start), gathered};
-    share(dealing);
-    CUDA_TRY(dealing.code, "taking a batch");
-    if (dealing.gathered_bytes > 0)
-        CUDA_TRY(cudaMemcpyAsync(start, gathered, dealing.gathered_bytes, cudaMemcpyHostToDevice,
-                                 pass->stream),
-                 "taking a batch");
-    return DEBYE_OK;
-}
-
 /* batch_tiles.cu: orders the points as suits the grid. */
-debye_status batch_make_tiles(const gpu_pass *pass, const batch_grid &grid, debye_error *error);
+debye_status batch_make_tiles(gpu_pass *pass, const batch_grid &grid, debye_error *error);
 
 /* batch_values.cu: writes P of the members that are not done, and marks those whose estimate is
    allowed. */

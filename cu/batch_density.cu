@@ -14,15 +14,16 @@ static __device__ double partner_amplitude(const batch_view &batch, size_t membe
                                            size_t k) {
     double sum = 0;
     for (int b = 0; b < batch.pattern.groups; b++)
-        sum += batch.terms.product[pair_number(a, b) * batch.terms.q_count + k] *
+        sum += batch.terms.product[sum_pair_index(a, b) * batch.terms.q_count + k] *
                amplitude_of(batch, member, b, 1, k);
     return sum;
 }
 
 static __device__ double overlap_factor(const batch_view &batch, int a, size_t k) {
     const batch_terms &terms = batch.terms;
-    return terms.overlap ? terms.overlap[k] * terms.product[pair_number(a, a) * terms.q_count + k]
-                         : 0;
+    return terms.overlap
+               ? terms.overlap[k] * terms.product[sum_pair_index(a, a) * terms.q_count + k]
+               : 0;
 }
 
 /* A warp has each set and q. */
@@ -63,15 +64,10 @@ static __global__ void add_density(const __grid_constant__ batch_view batch) {
 }
 
 static __global__ void pull_density(const __grid_constant__ batch_view batch) {
-    const batch_pattern &pattern = batch.pattern;
     const size_t i = thread_number(), count = batch.terms.q_count;
     if (i >= batch.point_count)
         return;
-    uint32_t set = 0;
-    LAST_AT_MOST(set, pattern.members * pattern.groups,
-                 pattern.first_point[middle] <= i % pattern.points);
-    const size_t member = i / pattern.points * pattern.members + set / pattern.groups;
-    const int a = static_cast<int>(set % pattern.groups);
+    const auto [member, a] = set_holding(batch, batch.pattern.first_point, i);
     const double weight = batch.points[i].weight;
     double by_weight = 0, by_variance = 0;
     for (size_t k = 0; k < count; k++) {

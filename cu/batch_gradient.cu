@@ -1,19 +1,12 @@
 /* The gradients of a batch: slopes to samples at the nodes, nodes to the polynomials of cells, and
    those to a sum over each point's pairs. */
-#include "batch_nodes.cuh"
-#include "batch_pairs.cuh"
+#include "batch_gather.cuh"
 #include "batch_product.cuh"
 
 constexpr int THREADS = 512;
 /* The errors of the terms are added as if they were independent, which in a perfect crystal they
  * are not quite. So they count this many times, and those of a cubic twice that. */
 constexpr double SAFETY = 4;
-
-/* What the tally holds for a term of the largest size, with weight 1. Widths can make a few terms
-   larger than that. */
-__device__ __forceinline__ double tally_unit(const batch_grid &grid, const member_state &state) {
-    return 0x1p60 / (fmax(grid.most_partners, 0x1p16) * state.heaviest);
-}
 
 /* Writes amplitudes[pair][member][q], and finds the sizes of the terms. Each derivative gains a
    frequency. */
@@ -80,124 +73,14 @@ struct cell_product {
     }
 };
 
-template <typename Real>
-struct table_cell;
-
-/* A cubic. The low bits of its last coefficient hold the square of a term's error, so that one load
-   gives both. */
-template <>
-struct __align__(16) table_cell<float> {
-    static constexpr int GIVEN = FLOAT_COEFFICIENTS + 1, EACH = 4;
-    static constexpr int ERROR_SHIFT = 20;
-    float c[FLOAT_COEFFICIENTS];
-
-    /* Lengths are in cells. The rounding of a distance grows with it, and with the tiles. */
-    __device__ void fill(const double *given, double scale, float r, float radius, bool is_force) {
-        UNROLL
-        for (int p = 0; p < FLOAT_COEFFICIENTS; p++)
-            c[p] = static_cast<float>(given[p] * scale);
-        const float dropped = static_cast<float>(given[FLOAT_COEFFICIENTS] * scale);
-        const float rounding = 0x1p-48F * 0.3F * (r * r + 1.5F * radius * radius);
-        const float of_term = 2 * dropped * dropped + 0x1p-28F * c[3] * c[3] +
-                              rounding * (c[1] * c[1] + c[2] * c[2] / 3) + 0x1p-44F * c[0] * c[0];
-        const float square =
-            is_force ? of_term * (r * r + 0.25F) + 3 * rounding * c[0] * c[0] : of_term;
-        constexpr uint32_t LOW_BITS = (1U << (32 - ERROR_SHIFT)) - 1;
-        const uint32_t bits = (__float_as_uint(square) + (1U << ERROR_SHIFT) - 1) >> ERROR_SHIFT;
-        c[3] = __uint_as_float(((__float_as_uint(c[3]) + LOW_BITS / 2) & ~LOW_BITS) | bits);
-    }
-
-    __device__ __forceinline__ float at(float t) const {
-        return fmaf(t, fmaf(t, fmaf(t, c[3], c[2]), c[1]), c[0]);
-    }
-
-    __device__ __forceinline__ float noise() const {
-        return __uint_as_float(__float_as_uint(c[3]) << ERROR_SHIFT);
-    }
-};
-
-/* The padding spreads the cells over all the banks. */
-template <>
-struct __align__(16) table_cell<double> {
-    static constexpr int GIVEN = CELL_COEFFICIENTS, EACH = 2;
-    double c[CELL_COEFFICIENTS], padding[2];
-
-    __device__ void fill(const double *given, double scale, float, float, bool) {
-        UNROLL
-        for (int p = 0; p < CELL_COEFFICIENTS; p++)
-            c[p] = given[p] * scale;
-    }
-
-    __device__ __forceinline__ double at(double t) const {
-        double sum = c[CELL_COEFFICIENTS - 1];
-        UNROLL
-        for (int p = CELL_COEFFICIENTS - 2; p >= 0; p--)
-            sum = fma(sum, t, c[p]);
-        return sum;
-    }
-
-    __device__ __forceinline__ double noise() const {
-        return 0;
-    }
-};
-
-__device__ __forceinline__ void add_to_tally(const batch_view &batch, int sum, size_t point,
-                                             double value) {
-    if (value != 0)
-        add_to(&batch.tally[sum * batch.point_count + point], __double2ll_rn(value));
-}
-
-template <typename Real, bool IsForce, bool Weighted>
-struct table_pairs {
-    using real = Real;
-    using sum = Real;
-    static constexpr int EACH = table_cell<Real>::EACH, SUMS = IsForce ? 3 : 1;
-    static constexpr bool HAS_WEIGHTS = Weighted;
-    double row_scale, column_scale;
-    const batch_view &batch;
-    cell_slab slab;
-    const table_cell<Real> *cells; /* the one after the slab's last is zero */
-    int first_sum;
-    double unit;
-    Real noise;
-    double all_noise;
-
-    __device__ __forceinline__ void add(const pair_unit &, int, int, near_point<Real> a,
-                                        near_point<Real> b, bool counts, Real *of_row,
-                                        Real *of_column) {
-        const pair_place<Real> place = place_of(a, b);
-        const uint32_t index = counts ? place.cell - slab.first : UINT32_MAX;
-        const table_cell<Real> cell = cells[min(index, static_cast<uint32_t>(slab.count))];
-        const Real first = Weighted ? a.weight : 1, second = Weighted ? b.weight : 1;
-        const Real term = cell.at(place.t), own = term * second, other = term * first;
-        if constexpr (sizeof(Real) == sizeof(float))
-            noise = fmaf(cell.noise(), first * first + second * second, noise);
-        UNROLL
-        for (int k = 0; k < SUMS; k++) {
-            of_row[k] += IsForce ? own * place.apart[k] : own;
-            of_column[k] += IsForce ? -other * place.apart[k] : other;
-        }
-    }
-
-    /* The noise of a unit is kept apart, as float would lose it in that of many. */
-    __device__ void keep(size_t point, const Real *sums) {
-        UNROLL
-        for (int k = 0; k < SUMS; k++)
-            add_to_tally(batch, first_sum + k, point, sums[k] * unit);
-        all_noise += noise;
-        noise = 0;
-    }
-};
-
 template <typename Real, bool IsForce, bool Weighted = true>
 static __global__ void __launch_bounds__(THREADS)
     pull_cells(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
                pair_launch shape, term_kind kind, const double *polynomials) {
-    extern __shared__ __align__(16) int words[];
     const block_work work(batch, shape);
     if (work.is_idle(batch))
         return;
-    auto *cells = reinterpret_cast<table_cell<Real> *>(words);
+    auto *cells = reinterpret_cast<table_cell<Real> *>(shared_words);
     member_state &state = batch.state[work.member];
     const cell_slab slab(grid, shape);
     const size_t first = work.row * (grid.end - grid.first) + slab.first - grid.first;
@@ -227,90 +110,59 @@ static __global__ void __launch_bounds__(THREADS)
         atomicAdd(&state.noise[kind], noise);
 }
 
-/* Real is that of the cells, since they decide which pairs are left. */
+/* Puts x times the scaled sample of each node x in shared memory, and gives the place of node 0. */
 template <typename Real>
-struct gathered_pairs {
-    using real = Real;
-    using sum = double;
-    static constexpr int EACH = 1, SUMS = POINT_SUMS;
-    static constexpr bool HAS_WEIGHTS = false;
-    double row_scale, column_scale;
-    const batch_view &batch;
-    const batch_grid &grid;
-    const member_state &state;
-    node_slab slab;
-    double common_variance;
-    const double *samples; /* times x, at node x */
+static __device__ const Real *hold_samples(const node_slab &slab, const double *samples,
+                                           double scale) {
+    Real *held = reinterpret_cast<Real *>(shared_words) - slab.lowest;
+    for (int x = slab.lowest + threadIdx.x; x < slab.lowest + slab.count; x += blockDim.x)
+        held[x] = static_cast<Real>(x * samples[abs(x)] * scale);
+    __syncthreads();
+    return held;
+}
 
-    __device__ series_point gather(const blurred_distance &blurred) const {
-        series_point sum = {};
-        if (blurred.is_near_zero()) {
-            for (int x = 1, last = __double2int_rn(blurred.r) + blurred.reach(grid); x <= last;
-                 x++) {
-                const series_point share = folded_share(x, blurred.r, blurred.variance);
-                const double sample = samples[x] / x;
-                sum = {sum.value + sample * share.value, sum.by_r + sample * share.by_r,
-                       sum.by_variance + sample * share.by_variance};
-            }
-            return sum;
-        }
-        blurred.for_each_node(grid, [&](int x, double apart, double weight) {
-            const double term = weight * samples[x], moment = term * apart;
-            sum = {sum.value + term, sum.by_r + moment, fma(moment, apart, sum.by_variance)};
-        });
-        const double inverse = 1 / blurred.variance, over_r = 1 / blurred.r;
-        return {sum.value, (sum.by_r * inverse - sum.value * over_r) * over_r,
-                (sum.by_variance * inverse - sum.value) * inverse / 2};
+static __global__ void __launch_bounds__(THREADS)
+    pull_float_nodes(const __grid_constant__ batch_view batch,
+                     const __grid_constant__ batch_grid grid, pair_launch shape,
+                     const double *samples) {
+    const block_work work(batch, shape);
+    if (work.is_idle(batch))
+        return;
+    member_state &state = batch.state[work.member];
+    const node_slab slab(grid, shape);
+    const double *size = state.size, step = grid.step;
+    float_gathered_pairs pairs = {
+        1 / state.heaviest,
+        1 / state.heaviest,
+        batch,
+        slab,
+        {grid, work.variance(batch, grid)},
+        hold_samples<float>(slab, &samples[work.row * grid.nodes], 1 / size[BY_WEIGHT]),
+        static_cast<float>(state.tile_radius / step),
+        {size[BY_WEIGHT] / size[BY_POSITION] / step, 1,
+         size[BY_WEIGHT] / size[BY_VARIANCE] / (step * step)},
+        tally_unit(grid, state) * state.heaviest};
+    slab.go_through(batch, grid, shape, work, pairs);
+    UNROLL
+    for (int kind = 0; kind < TERM_KINDS; kind++) {
+        const double noise =
+            warp_join<joined_by::SUM>(pairs.noise[kind] * pow(pairs.to_size[kind], 2));
+        if (threadIdx.x % WARP == 0 && batch.total[kind] && noise != 0)
+            atomicAdd(&state.noise[kind], noise);
     }
-
-    __device__ __forceinline__ void add(const pair_unit &unit, int i, int j, near_point<Real> a,
-                                        near_point<Real> b, bool counts, double *of_row,
-                                        double *of_column) const {
-        exact_pair pair;
-        if (!counts || !slab.find(batch, grid, unit, i, j, a, b, &pair))
-            return;
-        const pair_terms terms =
-            terms_of(grid, pair.distance, pair.variance,
-                     gather({grid, pair.distance, pair.variance, common_variance}));
-        UNROLL
-        for (int n = 0; n < POINT_SUMS; n++) {
-            const double term = terms.of[kind_of_sum(n)] * (n < SUM_WEIGHT ? pair.apart[n % 3] : 1);
-            of_row[n] += term * pair.column_weight;
-            of_column[n] += (n < SUM_WEIGHT ? -term : term) * pair.row_weight;
-        }
-    }
-
-    __device__ void keep(size_t point, const double *sums) const {
-        UNROLL
-        for (int n = 0; n < POINT_SUMS; n++)
-            if (batch.total[kind_of_sum(n)] && sums[n] != 0)
-                add_to_tally(batch, n, point,
-                             sums[n] / state.size[kind_of_sum(n)] * tally_unit(grid, state));
-    }
-};
+}
 
 template <typename Real>
 static __global__ void __launch_bounds__(THREADS)
     pull_rest(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
               pair_launch shape, const double *samples) {
-    extern __shared__ __align__(16) int words[];
     const block_work work(batch, shape);
     if (work.is_idle(batch))
         return;
     const node_slab slab(grid, shape);
-    double *held = reinterpret_cast<double *>(words) - slab.lowest;
-    for (int x = slab.lowest + threadIdx.x; x < slab.lowest + slab.count; x += blockDim.x)
-        held[x] = x * samples[work.row * grid.nodes + abs(x)];
-    __syncthreads();
-    gathered_pairs<Real> pairs = {1,
-                                  1,
-                                  batch,
-                                  grid,
-                                  batch.state[work.member],
-                                  slab,
-                                  common_variance(batch, grid, work.member, work.row_group) +
-                                      common_variance(batch, grid, work.member, work.column_group),
-                                  held};
+    const double *held = hold_samples<double>(slab, &samples[work.row * grid.nodes], 1);
+    gathered_pairs<Real> pairs = {
+        1, 1, batch, grid, batch.state[work.member], slab, work.variance(batch, grid), held};
     slab.go_through(batch, grid, shape, work, pairs);
 }
 
@@ -330,13 +182,8 @@ __device__ __forceinline__ void for_each_derivative(const batch_view &batch, con
         if (batch.total[BY_POSITION]) {
             const double force[] = {found(0), found(1), found(2)};
             UNROLL
-            for (int k = 0; k < 3; k++) {
-                const double axis[] = {askew(0, k == 0, k == 1, k == 2),
-                                       askew(1, k == 0, k == 1, k == 2),
-                                       askew(2, k == 0, k == 1, k == 2)};
-                visit(BY_POSITION, batch.total[BY_POSITION][3 * number + k],
-                      dot_product(axis, force));
-            }
+            for (int k = 0; k < 3; k++)
+                visit(BY_POSITION, batch.total[BY_POSITION][3 * number + k], unturned(k, force));
         }
         if (batch.total[BY_WEIGHT])
             visit(BY_WEIGHT, batch.total[BY_WEIGHT][number], found(SUM_WEIGHT));
@@ -364,7 +211,7 @@ static __global__ void find_norms(const __grid_constant__ batch_view batch,
     }
 }
 
-/* Only cells in float have noise. Each pair is in the sum twice. */
+/* Only float has noise. Each pair is in the sum twice. */
 static __device__ bool is_accurate(const member_state &state, double allowed) {
     bool is_within = true;
     for (int kind = 0; kind < TERM_KINDS; kind++)
@@ -433,8 +280,8 @@ static debye_status pull_members(gpu_pass *pass, const batch_grid &grid, bool *f
                              static_cast<term_kind>(kind), cells));
         }
         if (grid.has_rest)
-            TRY(launch_pairs(pass, grid, members, needs_of_nodes(grid), error, pull_rest<Real>,
-                             samples));
+            TRY(launch_pairs(pass, grid, members, needs_of_nodes(grid), error,
+                             grid.has_float_nodes ? pull_float_nodes : pull_rest<Real>, samples));
     }
     return DEBYE_OK;
 }
@@ -449,7 +296,7 @@ debye_status batch_pull_pairs(gpu_pass *pass, const batch_grid &grid, double all
                                                                                     fits, error));
     if (!*fits)
         return DEBYE_OK;
-    if (grid.kind == CELLS_IN_FLOAT)
+    if (grid.kind == CELLS_IN_FLOAT || grid.has_float_nodes)
         TRY(launch_points(pass, error, find_norms, batch, grid));
     TRY(launch_points(pass, error, add_tally, batch, grid, allowed));
     return launch_each(pass, error, mark_members, batch.members, batch, allowed);

@@ -9,7 +9,7 @@ static __global__ void make_stencils(const __grid_constant__ batch_grid grid,
         return;
     const int tap = static_cast<int>(thread_number() % stencils.taps);
     const int cell = static_cast<int>(number % cells), pair = static_cast<int>(number / cells);
-    const int a = later_group(pair), b = pair - pair_number(a, 0);
+    const int a = later_group(pair), b = pair - static_cast<int>(sum_pair_index(a, 0));
     double sum = grid.has_widths ? groups[a].least_variance + groups[b].least_variance : 0;
     /* A group may have no point in any member. */
     sum = isinf(sum) ? 0 : sum;

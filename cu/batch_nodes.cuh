@@ -73,6 +73,56 @@ struct blurred_distance {
     }
 };
 
+/* A grid's widths in float, for lengths in steps. */
+struct float_widths {
+    float delta1, delta2, qbroad_squared, strain_squared;
+    float added; /* to every variance */
+
+    __device__ float_widths(const batch_grid &grid, double common)
+        : delta1(static_cast<float>(grid.widths.delta1 / grid.step)),
+          delta2(static_cast<float>(grid.widths.delta2 / (grid.step * grid.step))),
+          qbroad_squared(static_cast<float>(pow(grid.widths.qbroad * grid.step, 2))),
+          strain_squared(static_cast<float>(pow(grid.widths.strain, 2))),
+          added(static_cast<float>(SERIES_VARIANCE - common / (grid.step * grid.step))) {
+    }
+};
+
+/* As blurred_distance, in float. */
+struct float_gaussian {
+    float r, over_r;
+    float share; /* of U_i + U_j: see widths_share */
+    float inverse, peak;
+    int reach;
+
+    __device__ __forceinline__ float_gaussian(const float_widths &widths, uint32_t node, float t,
+                                              float sum)
+        : r(static_cast<float>(node) + t), over_r(1 / r),
+          share(fmaxf(1 + widths.qbroad_squared * r * r -
+                          (widths.delta1 + widths.delta2 * over_r) * over_r,
+                      0)) {
+        const float variance = fmaf(sum, share, widths.added) + widths.strain_squared * r * r;
+        const float rough = guess_inverse_root(variance);
+        const float root = fmaf(rough / 2, fmaf(-variance * rough, rough, 1), rough);
+        inverse = root * root;
+        peak = root * static_cast<float>(M_2_SQRTPI / (2 * M_SQRT2));
+        reach = static_cast<int>(FLOAT_NODE_REACH * variance * root) + 1;
+    }
+
+    /* Then the shares of the nodes x and -x cancel too much for float. */
+    __device__ __forceinline__ bool is_near_zero() const {
+        return !(64 * r * r * inverse >= 1);
+    }
+
+    /* Over its peak. */
+    __device__ __forceinline__ float at(float apart) const {
+        float value;
+        asm("ex2.approx.ftz.f32 %0, %1;"
+            : "=f"(value)
+            : "f"(apart * apart * (inverse * static_cast<float>(-M_LOG2E / 2))));
+        return value;
+    }
+};
+
 /* From the derivatives in steps to the terms of a pair. */
 __device__ __forceinline__ pair_terms terms_of(const batch_grid &grid, double distance, double sum,
                                                series_point at) {

@@ -8,6 +8,9 @@
 
 #include "batch.cuh"
 
+/* The cells or nodes that a block holds. */
+extern __shared__ __align__(16) int shared_words[];
+
 /* The members that are worked on at a time. Their arrays are [pair of groups][member][...]. */
 struct member_range {
     size_t first, count;
@@ -48,7 +51,7 @@ struct block_work {
         const int pair = static_cast<int>(blockIdx.y);
         member = shape.members.first + blockIdx.x / shape.parts;
         row = pair * shape.members.count + blockIdx.x / shape.parts;
-        const int a = later_group(pair), b = pair - pair_number(a, 0);
+        const int a = later_group(pair), b = pair - static_cast<int>(sum_pair_index(a, 0));
         const set_span first = span_of(batch, member, a), second = span_of(batch, member, b);
         /* A row is filled up to a whole tile, and a column only to a warp. */
         const bool is_larger = first.end - first.first >= second.end - second.first;
@@ -58,6 +61,12 @@ struct block_work {
         columns = is_larger ? second : first;
         units = image_count(batch) * rows.tiles * columns_met(columns.tiles, a == b);
         part = shape.first_part + blockIdx.x % shape.parts;
+    }
+
+    /* The part of U_i + U_j that is applied at each q. */
+    __device__ double variance(const batch_view &batch, const batch_grid &grid) const {
+        return common_variance(batch, grid, member, row_group) +
+               common_variance(batch, grid, member, column_group);
     }
 
     __device__ bool is_idle(const batch_view &batch) const {
@@ -123,8 +132,11 @@ __device__ __forceinline__ void for_each_unit(const batch_view &batch, const pai
 /* In cells, from the centre of the unit's row. */
 template <typename Real>
 struct near_point {
-    Real x, y, z, weight;
+    Real x, y, z, weight, variance;
 };
+
+/* Each includes those before it. */
+enum class point_parts { PLACE, WEIGHT, VARIANCE };
 
 /* A place past a tile's end is far from every other, and so in no cell. */
 template <typename Real>
@@ -133,14 +145,15 @@ __device__ __forceinline__ near_point<Real> point_in(const batch_view &batch, co
                                                      double weight_scale) {
     const tile &of = is_column ? *unit.column : *unit.row;
     if (place >= of.count)
-        return {static_cast<Real>(is_column ? -0x1p28 : 0x1p28), 0, 0, 0};
+        return {static_cast<Real>(is_column ? -0x1p28 : 0x1p28), 0, 0, 0, 0};
     const tile_point &point = batch.points[of.first + place];
     const auto along = [&](double at, int k) {
         const double origin = is_column ? unit.row->centre[k] - unit.shift[k] : unit.row->centre[k];
         return static_cast<Real>(__dmul_rn(at - origin, scale));
     };
     return {along(point.x, 0), along(point.y, 1), along(point.z, 2),
-            static_cast<Real>(point.weight * weight_scale)};
+            static_cast<Real>(point.weight * weight_scale),
+            static_cast<Real>(batch.variance[of.first + place] * (scale * scale))};
 }
 
 /* Every kernel must find the same cell for a pair, so each rounding is spelt out. */
@@ -178,7 +191,7 @@ __device__ __forceinline__ void pass_on(Value &value) {
    the column go round the warp with their sums. Pairs has:
 
        real, sum, SUMS       the types of the places and of the sums, and how many sums a point has
-       HAS_WEIGHTS           whether the points' weights are read
+       READS                 what it reads of the points
        row_scale, column_scale    of the weights
        add(unit, i, j, row point, column point, whether they count, row's sums, column's sums)
        keep(point, sums) */
@@ -213,8 +226,10 @@ __device__ __forceinline__ void meet_tiles(const batch_view &batch, const pair_u
                 pass_on(other.x);
                 pass_on(other.y);
                 pass_on(other.z);
-                if constexpr (Pairs::HAS_WEIGHTS)
+                if constexpr (Pairs::READS >= point_parts::WEIGHT)
                     pass_on(other.weight);
+                if constexpr (Pairs::READS >= point_parts::VARIANCE)
+                    pass_on(other.variance);
                 UNROLL
                 for (int n = 0; n < SUMS; n++)
                     pass_on(other_sums[n]);
@@ -287,6 +302,10 @@ struct node_slab {
         });
     }
 
+    __device__ __forceinline__ bool is_nearest(uint32_t node) const {
+        return node - first < static_cast<uint32_t>(end - first);
+    }
+
     /* Whether two points are a pair of this slab's, and in no cell. */
     template <typename Real>
     __device__ __forceinline__ bool find(const batch_view &batch, const batch_grid &grid,
@@ -322,8 +341,7 @@ static inline slab_needs needs_of_cells(const batch_grid &grid, size_t bytes) {
 }
 
 static inline slab_needs needs_of_nodes(const batch_grid &grid) {
-    return {grid.nodes - grid.margin, 2 * grid.margin, 8,
-            grid.kind == CELLS_NONE ? BATCH_NODE_SECONDS : BATCH_CELL_SECONDS};
+    return {grid.nodes - grid.margin, 2 * grid.margin, 8, batch_pair_seconds(&grid)};
 }
 
 /* Starts a kernel whose first parameters are the batch, the grid and a pair_launch. Long work is

@@ -1,5 +1,4 @@
-/* Checks and measures the members of a batch, and sorts the points of each set into tiles along a
-   Morton curve. */
+/* Checks and measures the members of a batch, and puts the points of each set into tiles. */
 #include "batch.cuh"
 
 /* Differences of larger coordinates would lose digits. */
@@ -8,7 +7,6 @@ constexpr double LARGEST_PLACE = 1e12;
 constexpr uint32_t LEAST_SORTED_POINTS = 4 * BATCH_TILE_POINTS;
 /* It is not the card's own, on which the digits would then depend. */
 constexpr double USUAL_SHARED_BYTES = 96 << 10;
-constexpr uint32_t SORT_THREADS = 1024;
 
 struct given_point {
     double at[3], weight, variance;
@@ -49,17 +47,6 @@ static __device__ uint32_t number_in_order(const batch_view &batch, const set_sp
     return batch.pattern.order[point - span.offset];
 }
 
-struct bounding_box {
-    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
-
-    __device__ void include(const double *at) {
-        for (int k = 0; k < 3; k++) {
-            low[k] = fmin(low[k], at[k]);
-            high[k] = fmax(high[k], at[k]);
-        }
-    }
-};
-
 /* Over the points that have any weight. */
 struct place_sums {
     double count, at[3], squares;
@@ -76,25 +63,30 @@ static __device__ double count_faint(const batch_view &batch, const set_span &me
 }
 
 static __device__ set_totals survey_set(const batch_view &batch, const set_span &member, int group,
-                                        bounding_box *bounds, place_sums *places) {
+                                        box *bounds, place_sums *places) {
     const set_span set = span_of(batch, blockIdx.x, group);
-    set_totals own = {0, 0, 0, INFINITY, 0};
-    double most_variance = 0, lightest = 1;
+    set_totals own = {0, 0, 0, INFINITY, 0, 1, 0};
+    double most_variance = 0;
     bool is_sound = true;
 #pragma unroll 4
     for (size_t i = set.first + threadIdx.x; i < set.end; i += blockDim.x) {
         const given_point point = read_point(batch, member, number_in_order(batch, set, i));
         is_sound &= point.is_sound;
-        bounds->include(point.at);
+        box_include(bounds, point.at);
         if (point.weight > 0) {
             *places = {places->count + 1,
                        {places->at[0] + point.at[0], places->at[1] + point.at[1],
                         places->at[2] + point.at[2]},
                        places->squares + dot_product(point.at, point.at)};
-            lightest = fmin(lightest, point.weight);
+            own.count++;
+            own.lightest = fmin(own.lightest, point.weight);
         }
-        own = {fmax(own.heaviest, point.weight), own.sum + point.weight,
-               own.squares + point.weight * point.weight, fmin(own.least_variance, point.variance),
+        own = {fmax(own.heaviest, point.weight),
+               own.sum + point.weight,
+               own.squares + point.weight * point.weight,
+               fmin(own.least_variance, point.variance),
+               own.count,
+               own.lightest,
                0};
         most_variance = fmax(most_variance, point.variance);
     }
@@ -103,9 +95,13 @@ static __device__ set_totals survey_set(const batch_view &batch, const set_span 
     if (set.first == set.end)
         return {};
     set_totals all = {block_join<joined_by::MOST>(own.heaviest),
-                      block_join<joined_by::SUM>(own.sum), block_join<joined_by::SUM>(own.squares),
-                      -block_join<joined_by::MOST>(-own.least_variance), 0};
-    if (-block_join<joined_by::MOST>(-lightest) < FAINT * all.heaviest)
+                      block_join<joined_by::SUM>(own.sum),
+                      block_join<joined_by::SUM>(own.squares),
+                      -block_join<joined_by::MOST>(-own.least_variance),
+                      block_join<joined_by::SUM>(own.count),
+                      -block_join<joined_by::MOST>(-own.lightest),
+                      0};
+    if (all.lightest < FAINT * all.heaviest)
         all.faint_share = count_faint(batch, member, set, all.heaviest) /
                           static_cast<double>(set.end - set.first);
     most_variance = block_join<joined_by::MOST>(most_variance);
@@ -118,20 +114,12 @@ static __device__ set_totals survey_set(const batch_view &batch, const set_span 
     return all;
 }
 
-/* Puts two zeros after each of ten bits. */
-static __device__ uint32_t spread_bits(uint32_t bits) {
-    bits = (bits | bits << 16) & 0x030000ffU;
-    bits = (bits | bits << 8) & 0x0300f00fU;
-    bits = (bits | bits << 4) & 0x030c30c3U;
-    return (bits | bits << 2) & 0x09249249U;
-}
-
 static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     survey_members(const __grid_constant__ batch_view batch, double most_crowding) {
     const set_span member = span_of(batch, blockIdx.x, 0, batch.pattern.groups);
-    bounding_box bounds;
+    box bounds = box_empty();
     place_sums places = {};
-    double mean[3], heaviest = 0, side = 0;
+    double mean[3], heaviest = 0;
     for (int group = 0; group < batch.pattern.groups; group++) {
         const set_totals totals = survey_set(batch, member, group, &bounds, &places);
         heaviest = fmax(heaviest, totals.heaviest);
@@ -141,7 +129,7 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     const double count = block_join<joined_by::SUM>(places.count);
     for (int k = 0; k < 3; k++) {
         bounds.low[k] = -block_join<joined_by::MOST>(-bounds.low[k]);
-        side = fmax(side, block_join<joined_by::MOST>(bounds.high[k]) - bounds.low[k]);
+        bounds.high[k] = block_join<joined_by::MOST>(bounds.high[k]);
         mean[k] = block_join<joined_by::SUM>(places.at[k]) / count;
     }
     const double squares = block_join<joined_by::SUM>(places.squares);
@@ -152,132 +140,105 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
         batch.findings->is_unsound = 1;
     member_state &state = batch.state[blockIdx.x] = {};
     state.heaviest = heaviest;
-    for (int k = 0; k < 3; k++) {
+    for (int k = 0; k < 3; k++)
         state.mean[k] = mean[k];
-        state.corner[k] = bounds.low[k];
-    }
-    state.side = side;
+    state.bounds = bounds;
 }
 
-/* Gives each point its place on the curve, and finds the diameter. */
 static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
-    make_keys(const __grid_constant__ batch_view batch) {
+    find_diameter(const __grid_constant__ batch_view batch) {
     const set_span member = span_of(batch, blockIdx.x, 0, batch.pattern.groups);
     const member_state &state = batch.state[blockIdx.x];
-    const double scale = 1023 / (state.side + 1e-300);
     double farthest = 0;
     for (size_t i = member.first + thread_in_member(); i < member.end; i += threads_in_member()) {
-        const uint32_t number = number_in_order(batch, member, i);
-        const given_point point = read_point(batch, member, number);
+        const given_point point = read_point(batch, member, number_in_order(batch, member, i));
         double square = 0;
-        uint32_t code = 0;
-        for (int k = 0; k < 3; k++) {
+        for (int k = 0; k < 3; k++)
             square += (point.at[k] - state.mean[k]) * (point.at[k] - state.mean[k]);
-            const double place = (point.at[k] - state.corner[k]) * scale;
-            code |= spread_bits(static_cast<uint32_t>(fmin(fmax(place, 0.0), 1023.0))) << k;
-        }
         farthest = fmax(farthest, square);
-        batch.keys[i] = static_cast<uint64_t>(code) << 32 | number;
     }
     farthest = block_join<joined_by::MOST>(farthest);
     if (threadIdx.x == 0)
         raise_to(&batch.findings->survey.diameter, 2 * sqrt(farthest));
 }
 
-/* Some stages of a bitonic sort of each set, in the form whose comparisons all go one way. A block
-   may run several only while their strides keep within it. */
-static __global__ void __launch_bounds__(SORT_THREADS)
-    sort_sets(const __grid_constant__ batch_view batch, uint32_t blocks_in_set, size_t first_size,
-              size_t last_size, size_t first_stride, size_t last_stride) {
-    const size_t number = blockIdx.x / blocks_in_set, groups = batch.pattern.groups;
-    const set_span set = span_of(batch, number / groups, static_cast<int>(number % groups));
-    const size_t thread = blockIdx.x % blocks_in_set * SORT_THREADS + threadIdx.x;
-    uint64_t *keys = &batch.keys[set.first];
-    for (size_t size = first_size; size <= last_size; size *= 2) {
-        for (size_t stride = fewer(size / 2, first_stride); stride >= last_stride; stride /= 2) {
-            const size_t low = 2 * thread - (thread & (stride - 1));
-            const size_t high = 2 * stride == size ? low ^ (size - 1) : low + stride;
-            if (high < set.end - set.first) {
-                const uint64_t first = keys[low], second = keys[high];
-                keys[low] = first < second ? first : second;
-                keys[high] = first < second ? second : first;
-            }
-            __syncthreads();
-        }
-    }
-}
-
-static debye_status sort_points(const gpu_pass *pass, debye_error *error) {
-    const batch_view &batch = pass->batch->view;
-    size_t whole = 2 * SORT_THREADS;
-    while (whole < batch.pattern.largest_set)
-        whole *= 2;
-    const auto blocks = static_cast<uint32_t>(whole / (2 * SORT_THREADS));
-    const auto run = [&](size_t first_size, size_t size, size_t first_stride, size_t last_stride) {
-        return launch_on(pass->stream, "sorting a batch", error, sort_sets,
-                         static_cast<unsigned>(batch.members * batch.pattern.groups * blocks),
-                         SORT_THREADS, 0, batch, blocks, first_size, size, first_stride,
-                         last_stride);
-    };
-    TRY(run(2, 2 * SORT_THREADS, SORT_THREADS, 1));
-    for (size_t size = 4 * SORT_THREADS; size <= whole; size *= 2) {
-        for (size_t stride = size / 2; stride > SORT_THREADS; stride /= 2)
-            TRY(run(size, size, stride, stride));
-        TRY(run(size, size, SORT_THREADS, 1));
-    }
-    return DEBYE_OK;
-}
-
-/* A warp makes each tile. */
-static __global__ void make_tiles(const __grid_constant__ batch_view batch, size_t count) {
-    constexpr int EACH = BATCH_TILE_POINTS / WARP;
-    const batch_pattern &pattern = batch.pattern;
-    const size_t number = thread_number() / WARP;
-    if (number >= count)
+/* For order_points: writes the points as they are in their sets, and those sets as their numbers.
+ */
+static __global__ void list_points(const __grid_constant__ batch_view batch) {
+    const size_t i = thread_number();
+    if (i >= batch.point_count)
         return;
-    uint32_t in_pattern = 0;
-    LAST_AT_MOST(in_pattern, pattern.members * pattern.groups,
-                 pattern.first_tile[middle] <= number % pattern.tiles);
-    const size_t member = number / pattern.tiles * pattern.members + in_pattern / pattern.groups;
-    const set_span whole = span_of(batch, member, 0, pattern.groups);
-    const set_span set = span_of(batch, member, static_cast<int>(in_pattern % pattern.groups));
-    tile made = {};
-    made.first = set.first + (number - set.first_tile) * BATCH_TILE_POINTS;
-    made.count = static_cast<int>(fewer(BATCH_TILE_POINTS, set.end - made.first));
+    const set_number set = set_holding(batch, batch.pattern.first_point, i);
+    const set_span whole = span_of(batch, set.member, 0, batch.pattern.groups);
+    const given_point point = read_point(batch, whole, number_in_order(batch, whole, i));
+    batch.points[i] = {point.at[0], point.at[1], point.at[2], point.weight};
+    batch.numbers[i] = static_cast<uint32_t>(set.member * batch.pattern.groups + set.group);
+}
 
-    bounding_box bounds;
-    double at[EACH][3];
-    UNROLL
-    for (int n = 0; n < EACH; n++) {
-        const int lane = n * WARP + static_cast<int>(threadIdx.x % WARP);
-        const size_t i = made.first + (lane < made.count ? lane : 0);
-        const given_point point = read_point(batch, whole, static_cast<uint32_t>(batch.keys[i]));
-        for (int k = 0; k < 3; k++)
-            at[n][k] = point.at[k];
-        bounds.include(point.at);
-        if (lane < made.count) {
-            batch.points[i] = {point.at[0], point.at[1], point.at[2], point.weight};
-            batch.variance[i] = point.variance;
-        }
+/* A warp makes each tile. `order` may be NULL. */
+static __global__ void make_tiles(const __grid_constant__ batch_view batch, size_t tiles,
+                                  const uint32_t *order) {
+    const size_t number = thread_number() / WARP;
+    if (number >= tiles)
+        return;
+    const auto [member, group] = set_holding(batch, batch.pattern.first_tile, number);
+    const set_span whole = span_of(batch, member, 0, batch.pattern.groups);
+    const set_span set = span_of(batch, member, group);
+    const size_t first = set.first + (number - set.first_tile) * BATCH_TILE_POINTS;
+    const size_t count = fewer(BATCH_TILE_POINTS, set.end - first);
+    for (size_t i = first + threadIdx.x % WARP; i < first + count; i += WARP) {
+        batch.numbers[i] = number_in_order(batch, whole, order ? order[i] : i);
+        const given_point point = read_point(batch, whole, batch.numbers[i]);
+        batch.points[i] = {point.at[0], point.at[1], point.at[2], point.weight};
+        batch.variance[i] = point.variance;
     }
-    for (int k = 0; k < 3; k++) {
-        const double low = -warp_join<joined_by::MOST>(-bounds.low[k]);
-        const double high = warp_join<joined_by::MOST>(bounds.high[k]);
-        made.centre[k] = (low + high) / 2;
-        made.half[k] = (high - low) / 2;
-    }
-    double square = 0;
-    UNROLL
-    for (int n = 0; n < EACH; n++) {
-        for (int k = 0; k < 3; k++)
-            at[n][k] -= made.centre[k];
-        square = fmax(square, dot_product(at[n], at[n]));
-    }
-    made.radius = sqrt(warp_join<joined_by::MOST>(square));
+    const tile made = warp_tile(batch.points, first, static_cast<int>(count));
     if (threadIdx.x % WARP == 0) {
         batch.tiles[number] = made;
         raise_to(&batch.state[member].tile_radius, made.radius);
     }
+}
+
+/* One member, as the engines take it. */
+struct listed_member {
+    double *xyz, *weight;
+    uint16_t *group;
+    point_set *sets;
+    double *variances;
+};
+
+static __global__ void list_member(const __grid_constant__ batch_view batch, size_t member,
+                                   listed_member to) {
+    const set_span whole = span_of(batch, member, 0, batch.pattern.groups);
+    const size_t n = thread_number();
+    if (n < static_cast<size_t>(batch.pattern.groups)) {
+        const set_totals &set = set_of(batch, member, static_cast<int>(n));
+        const double scale = set.count > 0 ? set.heaviest : 1;
+        const bool is_uniform = set.lightest == scale;
+        const double sum = is_uniform ? set.count : set.sum / scale;
+        to.sets[n] = {static_cast<size_t>(set.count),
+                      scale,
+                      is_uniform,
+                      sum,
+                      sum,
+                      is_uniform ? set.count : set.squares / (scale * scale)};
+        to.variances[n] = set.least_variance;
+    }
+    const size_t i = whole.first + n;
+    if (i >= whole.end)
+        return;
+    const given_point point = read_point(batch, whole, number_in_order(batch, whole, i));
+    /* The engines get the cell as it is given, so the points are turned back. */
+    for (int k = 0; k < 3; k++)
+        to.xyz[3 * n + k] = batch.is_periodic ? unturned(k, point.at) : point.at[k];
+    to.weight[n] = point.weight;
+    to.group[n] = static_cast<uint16_t>(set_holding(batch, batch.pattern.first_point, i).group);
+}
+
+/* Gives NULL for NULL. */
+static real_array copy_array(dealer &room, real_array from, size_t count) {
+    const size_t size = from.is_single ? sizeof(float) : sizeof(double);
+    return {room.copy(static_cast<const char *>(from.at), count * size), from.is_single};
 }
 
 static void take_cell(const sum_periodic *periodic, batch_view *batch) {
@@ -304,6 +265,7 @@ debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *
     const size_t sets = static_cast<size_t>(pattern.members) * pattern.groups;
     batch_view &batch = pass->batch->view = {};
     pass->batch->is_on_host = job->is_on_host;
+    pass->batch->first_point = pattern.first_point;
     batch.pattern = pattern;
     batch.members = job->copies * pattern.members;
     batch.point_count = points;
@@ -322,12 +284,12 @@ debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *
         batch.pattern.weight = room.copy(pattern.weight, pattern.points);
         batch.pattern.variance = room.copy(pattern.variance, pattern.points);
         if (job->is_on_host)
-            batch.arrays = {room.copy(job->arrays.xyz, 3 * points),
-                            room.copy(job->arrays.weight, points),
-                            room.copy(job->arrays.variance, points)};
+            batch.arrays = {copy_array(room, job->arrays.xyz, 3 * points),
+                            copy_array(room, job->arrays.weight, points),
+                            copy_array(room, job->arrays.variance, points)};
         batch.points = room.take<tile_point>(points);
         batch.variance = room.take<double>(points);
-        batch.keys = room.take<uint64_t>(points);
+        batch.numbers = room.take<uint32_t>(points);
         batch.tiles = room.take<tile>(tiles);
         batch.sets = room.take<set_totals>(job->copies * sets);
         batch.state = room.take<member_state>(batch.members);
@@ -337,22 +299,59 @@ debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *
         return DEBYE_OK;
     TRY(launch_members(pass, error, survey_members, batch.members, pattern.largest_member, batch,
                        job->most_crowding > 0 ? job->most_crowding : INFINITY));
-    TRY(launch_points(pass, error, make_keys, batch));
+    TRY(launch_points(pass, error, find_diameter, batch));
     TRY(gpu_copy(pass, &found, batch.findings, sizeof found, error));
     *survey = found.survey;
     *is_sound = !found.is_unsound;
     return DEBYE_OK;
 }
 
-debye_status batch_make_tiles(const gpu_pass *pass, const batch_grid &grid, debye_error *error) {
+debye_status gpu_batch_list(gpu_pass *pass, size_t member, sum_points *points, point_set *sets,
+                            double *variances, box *bounds, bool *fits, debye_error *error) {
+    const batch_view &batch = pass->batch->view;
+    const size_t groups = batch.pattern.groups, most = batch.pattern.largest_member;
+    const uint32_t *first = &pass->batch->first_point[member % batch.pattern.members * groups];
+    listed_member to = {};
+    const auto share = [&](dealer &room) {
+        to = {room.take<double>(3 * most), room.take<double>(most), room.take<uint16_t>(most),
+              room.take<point_set>(groups), room.take<double>(groups)};
+    };
+    TRY(deal(pass, BUFFER_BATCH_GRIDS, share, fits, error));
+    if (!*fits)
+        return DEBYE_OK;
+    *points = {first[groups] - *first,
+               to.xyz,
+               batch.pattern.groups,
+               to.group,
+               1,
+               to.weight,
+               0,
+               nullptr,
+               true,
+               nullptr};
+    TRY(launch_each(pass, error, list_member, most + groups, batch, member, to));
+    TRY(gpu_copy(pass, sets, to.sets, groups * sizeof *sets, error));
+    TRY(gpu_copy(pass, bounds, &batch.state[member].bounds, sizeof *bounds, error));
+    return gpu_copy(pass, variances, to.variances, groups * sizeof *variances, error);
+}
+
+debye_status batch_make_tiles(gpu_pass *pass, const batch_grid &grid, debye_error *error) {
     const batch_view &batch = pass->batch->view;
     const size_t tiles = batch.members / batch.pattern.members * batch.pattern.tiles;
     /* Compact tiles pay only where some of their pairs can be passed over. */
     const double cell_bytes = grid.kind == CELLS_IN_FLOAT     ? 16
                               : grid.kind == CELLS_OF_MOMENTS ? 28
                                                               : 80;
+    const uint32_t *order = nullptr;
     if (batch.pattern.largest_set >= LEAST_SORTED_POINTS &&
-        (batch.is_periodic || grid.has_rest || cell_bytes * grid.end > USUAL_SHARED_BYTES))
-        TRY(sort_points(pass, error));
-    return launch_each(pass, error, make_tiles, WARP * tiles, batch, tiles);
+        batch.point_count <= GPU_MOST_TILED_POINTS &&
+        (batch.is_periodic || grid.has_rest || cell_bytes * grid.end > USUAL_SHARED_BYTES)) {
+        TRY(launch_each(pass, error, list_points, batch.point_count, batch));
+        TRY(order_points(pass,
+                         {batch.points, batch.numbers, static_cast<uint32_t>(batch.point_count),
+                          static_cast<uint32_t>(batch.members * batch.pattern.groups),
+                          batch.pattern.largest_set, BATCH_TILE_POINTS},
+                         &order, error));
+    }
+    return launch_each(pass, error, make_tiles, WARP * tiles, batch, tiles, order);
 }

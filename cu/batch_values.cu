@@ -1,169 +1,49 @@
 /* The sums of a batch: pairs to the moments of cells, cells to nodes, and nodes to q. */
-#include "batch_nodes.cuh"
-#include "batch_pairs.cuh"
 #include "batch_product.cuh"
+#include "batch_spread.cuh"
 
-/* A cell has the sums of w (2 t)^m, and last the low part of the first. An odd number of words also
-   spreads the cells over all the banks. */
-constexpr int CELL_WORDS = BATCH_MOMENTS + 1;
-constexpr float MOMENT_UNIT = 0x1p21F;
-/* A node has a high and a low word. */
-constexpr double NODE_UNIT = 0x1p24;
-constexpr int VALUE_THREADS = 640, EXACT_THREADS = 512;
+constexpr int VALUE_THREADS = 640, NODE_THREADS = 512;
 
-/* Adds to words in shared memory. One that wraps round gives what it lost to its total. */
-template <int Count>
-__device__ __forceinline__ void add_shared(int *words, int stride, const int *values,
-                                           long long *totals) {
-    int wraps[Count], any = 0;
-    UNROLL
-    for (int n = 0; n < Count; n++) {
-        const int before = atomicAdd(&words[n * stride], values[n]);
-        const auto after = static_cast<int>(static_cast<unsigned>(before) + values[n]);
-        any |= wraps[n] = (before ^ after) & (values[n] ^ after);
-    }
-    if (any >= 0)
-        return;
-    UNROLL
-    for (int n = 0; n < Count; n++)
-        if (wraps[n] < 0)
-            add_to(&totals[n], values[n] < 0 ? -(1LL << 32) : 1LL << 32);
+/* Goes through a block's pairs with `count` words of shared memory, and adds word n to total(n). */
+template <typename Pairs, typename Total>
+__device__ __forceinline__ void sum_block(const batch_view &batch, const batch_grid &grid,
+                                          const pair_launch &shape, const block_work &work,
+                                          Pairs &pairs, int count, Total total) {
+    for (int n = threadIdx.x; n < count; n += blockDim.x)
+        pairs.words[n] = 0;
+    __syncthreads();
+    pairs.slab.go_through(batch, grid, shape, work, pairs);
+    __syncthreads();
+    for (int n = threadIdx.x; n < count; n += blockDim.x)
+        if (pairs.words[n] != 0)
+            add_to(total(n), pairs.words[n]);
 }
-
-/* Weights are summed as shares of the heaviest in their set. */
-struct summed_pairs {
-    using real = float;
-    using sum = float;
-    static constexpr int SUMS = 0;
-    double row_scale, column_scale;
-
-    __device__ summed_pairs(const batch_view &batch, const block_work &work)
-        : row_scale(1 / fmax(set_of(batch, work.member, work.row_group).heaviest, 1e-300)),
-          column_scale(1 / fmax(set_of(batch, work.member, work.column_group).heaviest, 1e-300)) {
-    }
-
-    __device__ void keep(size_t, const float *) const {
-    }
-};
-
-__device__ __forceinline__ int whole_of(float rounded) {
-    return __float_as_int(rounded) - __float_as_int(ROUND_FLOAT);
-}
-
-template <bool Weighted>
-struct moment_pairs : summed_pairs {
-    static constexpr int EACH = 4;
-    static constexpr bool HAS_WEIGHTS = Weighted;
-    cell_slab slab;
-    int *words;
-    long long *totals; /* from the slab's first cell */
-
-    __device__ __forceinline__ void add(const pair_unit &, int, int, near_point<float> a,
-                                        near_point<float> b, bool counts, float *, float *) const {
-        const pair_place<float> place = place_of(a, b);
-        const uint32_t cell = place.cell - slab.first;
-        if (!counts || cell >= static_cast<uint32_t>(slab.count))
-            return;
-        int values[CELL_WORDS];
-        const float s = 2 * place.t, first = Weighted ? a.weight * MOMENT_UNIT : MOMENT_UNIT;
-        const float second = Weighted ? b.weight : 1, rounded = fmaf(first, second, ROUND_FLOAT);
-        values[0] = whole_of(rounded);
-        values[BATCH_MOMENTS] =
-            whole_of(fmaf(fmaf(first, second, ROUND_FLOAT - rounded), MOMENT_UNIT, ROUND_FLOAT));
-        float power = first * second;
-        UNROLL
-        for (int m = 1; m < BATCH_MOMENTS; m++) {
-            values[m] = whole_of(fmaf(power, s, ROUND_FLOAT));
-            power *= s;
-        }
-        add_shared<BATCH_MOMENTS + Weighted>(&words[cell * CELL_WORDS], 1, values,
-                                             &totals[cell * CELL_WORDS]);
-    }
-};
 
 template <bool Weighted>
 static __global__ void __launch_bounds__(VALUE_THREADS)
     add_moments(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
                 pair_launch shape, long long *moments) {
-    extern __shared__ __align__(16) int words[];
     const block_work work(batch, shape);
     if (work.is_idle(batch))
         return;
     const cell_slab slab(grid, shape);
     const size_t first = work.row * (grid.end - grid.first) + slab.first - grid.first;
-    moment_pairs<Weighted> pairs = {{batch, work}, slab, words, &moments[first * CELL_WORDS]};
-    for (int n = threadIdx.x; n < slab.count * CELL_WORDS; n += blockDim.x)
-        words[n] = 0;
-    __syncthreads();
-    slab.go_through(batch, grid, shape, work, pairs);
-    __syncthreads();
-    for (int n = threadIdx.x; n < slab.count * CELL_WORDS; n += blockDim.x)
-        if (words[n] != 0)
-            add_to(&pairs.totals[n], words[n]);
+    moment_pairs<Weighted> pairs = {{batch, work}, slab, &moments[first * CELL_WORDS]};
+    sum_block(batch, grid, shape, work, pairs, slab.count * CELL_WORDS,
+              [&](int n) { return &pairs.totals[n]; });
 }
 
-struct spread_pairs : summed_pairs {
-    static constexpr int EACH = 1;
-    static constexpr bool HAS_WEIGHTS = false;
-    const batch_view &batch;
-    const batch_grid &grid;
-    node_slab slab;
-    double common_variance;
-    int *words;        /* [high, low][node of the slab] */
-    long long *totals; /* [node][high, low] */
-
-    __device__ void add_share(int node, double share) const {
-        const double high = share + ROUND_DOUBLE;
-        const int values[] = {
-            __double2loint(high),
-            __double2loint(fma(share - (high - ROUND_DOUBLE), NODE_UNIT, ROUND_DOUBLE))};
-        add_shared<2>(&words[node - slab.lowest], slab.count, values, &totals[2 * abs(node)]);
-    }
-
-    __device__ void add(const pair_unit &unit, int i, int j, near_point<float> a,
-                        near_point<float> b, bool counts, float *, float *) const {
-        exact_pair pair;
-        if (!counts || !slab.find(batch, grid, unit, i, j, a, b, &pair))
-            return;
-        double size =
-            NODE_UNIT * (pair.row_weight * row_scale) * (pair.column_weight * column_scale);
-        if (grid.window_cutoff > 0)
-            size *= window_at(SUM_WINDOW_POSITIVE, pair.distance / grid.window_cutoff);
-        const blurred_distance blurred(grid, pair.distance, pair.variance, common_variance);
-        if (!blurred.is_near_zero()) {
-            blurred.for_each_node(
-                grid, [&](int x, double, double weight) { add_share(x, size * weight * x); });
-            return;
-        }
-        for (int x = 1, last = __double2int_rn(blurred.r) + blurred.reach(grid); x <= last; x++)
-            add_share(x, size * folded_share(x, blurred.r, blurred.variance).value);
-    }
-};
-
-static __global__ void __launch_bounds__(EXACT_THREADS)
+template <typename Pairs>
+static __global__ void __launch_bounds__(NODE_THREADS)
     spread_rest(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
                 pair_launch shape, long long *shares) {
-    extern __shared__ __align__(16) int words[];
     const block_work work(batch, shape);
     if (work.is_idle(batch))
         return;
     const node_slab slab(grid, shape);
-    spread_pairs pairs = {{batch, work},
-                          batch,
-                          grid,
-                          slab,
-                          common_variance(batch, grid, work.member, work.row_group) +
-                              common_variance(batch, grid, work.member, work.column_group),
-                          words,
-                          &shares[2 * work.row * grid.nodes]};
-    for (int n = threadIdx.x; n < 2 * slab.count; n += blockDim.x)
-        words[n] = 0;
-    __syncthreads();
-    slab.go_through(batch, grid, shape, work, pairs);
-    __syncthreads();
-    for (int n = threadIdx.x; n < 2 * slab.count; n += blockDim.x)
-        if (words[n] != 0)
-            add_to(&pairs.totals[2 * abs(slab.lowest + n % slab.count) + n / slab.count], words[n]);
+    Pairs pairs({{batch, work}, batch, grid, slab, &shares[2 * work.row * grid.nodes]}, work);
+    sum_block(batch, grid, shape, work, pairs, 2 * slab.count,
+              [&](int n) { return pairs.total(slab.lowest + n % slab.count) + n / slab.count; });
 }
 
 /* The mass at each node, from the cells and from the pairs that were spread by themselves. */
@@ -236,6 +116,12 @@ static __device__ double mean_weight(const batch_view &batch, size_t member, int
     return totals.sum / (totals.heaviest * static_cast<double>(set.end - set.first));
 }
 
+/* Of a pair's shares in float: their rounding to integers, and the error of each. No point shares
+   these with its other pairs, so they count a quarter as many deviations. */
+static __device__ double node_variance(const batch_grid &grid) {
+    return (grid.margin / 2.0 / (NODE_UNIT * NODE_UNIT) + 2e-14) / 16;
+}
+
 /* The truncation of the moments is bounded as if it had one sign, and so is the loss of the higher
    moments of faint pairs, which round to 0. The rounding of distances is random, and NOISE_SIGMAS
    also allows for one point's being shared by its pairs in a unit. Both hold for any factors, as
@@ -243,9 +129,10 @@ static __device__ double mean_weight(const batch_view &batch, size_t member, int
 static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     estimate_errors(const __grid_constant__ batch_view batch,
                     const __grid_constant__ batch_grid grid, member_range members,
-                    const long long *moments, double allowed) {
+                    const long long *moments, const double *masses, double allowed) {
     constexpr double NOISE_SIGMAS = 30, ERROR_OF_NODES = 2e-10;
-    const size_t member = members.first + blockIdx.x, cells = grid.end - grid.first;
+    const size_t member = members.first + blockIdx.x;
+    const size_t cells = grid.has_float_nodes ? grid.nodes : grid.end - grid.first;
     member_state &state = batch.state[member];
     const bool was_done = state.is_done;
     const auto width = static_cast<float>(grid.width), q = static_cast<float>(grid.q_max);
@@ -256,26 +143,30 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
         double terms = 0;
         for (int b = 0; b < batch.pattern.groups && own.sum > 0; b++) {
             const set_totals &other = set_of(batch, member, b);
-            const long long *counts =
-                &moments[(pair_number(a, b) * members.count + blockIdx.x) * cells * CELL_WORDS];
+            const size_t first = (sum_pair_index(a, b) * members.count + blockIdx.x) * cells;
+            const double mean_weights =
+                other.sum > 0 ? mean_weight(batch, member, a) * mean_weight(batch, member, b) : 1;
+            const auto of_node =
+                static_cast<float>(grid.has_float_nodes ? node_variance(grid) / mean_weights : 0);
             double sizes = 0, noise = 0;
             for (size_t n = threadIdx.x; n < cells && other.sum > 0; n += blockDim.x) {
-                const float count = static_cast<float>(counts[n * CELL_WORDS]) / MOMENT_UNIT;
+                const float count =
+                    grid.has_float_nodes
+                        ? fabsf(static_cast<float>(masses[first + n]))
+                        : static_cast<float>(moments[(first + n) * CELL_WORDS]) / MOMENT_UNIT;
                 const float r = static_cast<float>(grid.first + n) * width;
                 const float rounding =
                     0x1p-24F * (0.55F * sqrtf(r * r + 1.5F * radius * radius) + 8 * width) *
                     fminf(0.44F * (q + 1 / static_cast<float>(grid.longest)), 1 / r);
                 sizes += count * fminf(0.5F, 1.5F / (q * r));
-                noise += count * rounding * rounding;
+                const float felt = fmaxf(1, FLOAT_NODE_GAIN / fmaxf(1, q * r));
+                noise += count * (rounding * rounding + of_node * felt * felt);
             }
             const double scale = own.heaviest * other.heaviest;
             sizes = (a == b ? 2 : 1) * scale * block_join<joined_by::SUM>(sizes) / own.sum;
             const double faint = fmin(own.faint_share + other.faint_share, 1.0);
-            const double lost = faint > 0 && other.sum > 0
-                                    ? faint * width * q /
-                                          (2 * MOMENT_UNIT * mean_weight(batch, member, a) *
-                                           mean_weight(batch, member, b))
-                                    : 0;
+            const double lost =
+                grid.has_float_nodes ? 0 : faint * width * q / (2 * MOMENT_UNIT * mean_weights);
             terms += (grid.truncation + lost) * sizes;
             noise = block_join<joined_by::SUM>(noise);
             if (other.sum > 0)
@@ -286,8 +177,10 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     __syncthreads();
     if (threadIdx.x != 0 || was_done)
         return;
-    state.error = ERROR_OF_NODES + bound + NOISE_SIGMAS * 2 * sqrt(variance);
-    state.is_done = cells == 0 || state.error <= allowed;
+    const bool has_failed = grid.has_float_nodes && isinf(state.error);
+    state.error = (grid.has_float_nodes ? FLOAT_NODE_ERROR : ERROR_OF_NODES) + bound +
+                  NOISE_SIGMAS * 2 * sqrt(variance);
+    state.is_done = cells == 0 || (state.error <= allowed && !has_failed);
     if (!state.is_done)
         atomicAdd(&batch.findings->members_left, 1U);
 }
@@ -326,7 +219,9 @@ debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allo
                              error, is_weighted(batch) ? add_moments<true> : add_moments<false>,
                              moments));
         if (grid.has_rest)
-            TRY(launch_pairs(pass, grid, members, needs_of_nodes(grid), error, spread_rest,
+            TRY(launch_pairs(pass, grid, members, needs_of_nodes(grid), error,
+                             grid.has_float_nodes ? spread_rest<float_spread_pairs>
+                                                  : spread_rest<spread_pairs>,
                              shares));
         TRY(launch_product(
             pass, node_product{members.count, grid.nodes, stencils, moments, shares, masses},
@@ -335,8 +230,9 @@ debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allo
                            {static_cast<int>(q_count), batch.terms.q, 0}, transformed, error));
         TRY(launch_each(pass, error, combine_groups, members.count * q_count, batch, grid, members,
                         transformed));
-        TRY(launch_members(pass, error, estimate_errors, members.count, cells + 1, batch, grid,
-                           members, moments, allowed));
+        TRY(launch_members(pass, error, estimate_errors, members.count,
+                           (grid.has_float_nodes ? grid.nodes : cells) + 1, batch, grid, members,
+                           moments, masses, allowed));
     }
     return DEBYE_OK;
 }

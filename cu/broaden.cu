@@ -3,7 +3,7 @@
    One block stays on each multiprocessor and takes units. Its shared memory is a window: the cells
    of every level over one stretch of distances. Moments are rounded at random to integers. A window
    holds their low 32 bits, and the rare carry goes straight to the tally. Most cards are slow in
- double, so where the tolerance allows, all but the nearest pairs of a cluster are in float. */
+   double, so where the tolerance allows, all but the nearest pairs are in float. */
 #include "broaden_pairs.cuh"
 
 namespace {
@@ -68,8 +68,10 @@ __device__ __forceinline__ void add_unit(block_state &state, int *window, const 
         const double margin = (InFloat ? 1e-6 : REACH_SLACK) * reach.most + 2 * job.grid.least_r;
         const double least = greater(reach.least - margin, 0);
         state.from[threadIdx.x] = least < tiled.cutoff ? least : INFINITY;
-        state.most[threadIdx.x] = lesser(reach.most + margin, tiled.cutoff);
+        state.most[threadIdx.x] = lesser(reach.most, tiled.cutoff) + margin;
     }
+    for (int k = 0; k < 3 && threadIdx.x == 0; k++)
+        state.shift[k] = strip.shift[k];
     for (;;) {
         __syncthreads();
         if (threadIdx.x == 0)
@@ -118,6 +120,22 @@ __global__ void __launch_bounds__(THREADS, 1)
     }
 }
 
+/* The parabola passes through W at three of Chebyshev's nodes. */
+__global__ void make_knots(double knots_in_cutoff, float4 *knots) {
+    const size_t n = thread_number();
+    if (n >= KNOTS)
+        return;
+    const double side = sqrt(3.0) / 4;
+    const auto at = [&](double t) {
+        return window_at(SUM_WINDOW_POSITIVE, (static_cast<double>(n) + t) / knots_in_cutoff);
+    };
+    const double middle = at(0), below = at(-side), above = at(side);
+    const auto high = static_cast<float>(middle);
+    knots[n] = make_float4(high, static_cast<float>(middle - high),
+                           static_cast<float>((above - below) / (2 * side)),
+                           static_cast<float>((above + below - 2 * middle) / (2 * side * side)));
+}
+
 } // namespace
 
 size_t gpu_broadened_cells(const gpu_description *gpu, uint32_t levels) {
@@ -136,9 +154,11 @@ debye_status gpu_broaden(gpu_pass *pass, const level_grid *grid, const double *v
     const size_t level_bytes = (grid->count + 1) * sizeof *grid->first_cell;
     const bool first = !pass->scratch;
     if (first)
-        TRY(gpu_take(pass, BUFFER_SCRATCH, sizeof *next + variance_bytes + level_bytes,
+        TRY(gpu_take(pass, BUFFER_SCRATCH,
+                     KNOTS * sizeof(float4) + sizeof *next + variance_bytes + level_bytes,
                      &pass->scratch, "finding memory for the variances", error));
-    auto *counter = static_cast<unsigned long long *>(pass->scratch);
+    auto *knots = static_cast<float4 *>(pass->scratch);
+    auto *counter = reinterpret_cast<unsigned long long *>(knots + KNOTS);
     auto *variances = reinterpret_cast<double *>(counter + 1);
     auto *first_cell = reinterpret_cast<uint32_t *>(variances + pass->tiled.point_count);
     if (first) {
@@ -158,6 +178,10 @@ debye_status gpu_broaden(gpu_pass *pass, const level_grid *grid, const double *v
                       pass->words,
                       float_grid(*grid)};
     job.grid.first_cell = first_cell;
+    job.in_float.knots = knots;
+    if (first && grid->window_cutoff > 0)
+        TRY(launch_each(pass, error, make_knots, KNOTS,
+                        grid->window_cutoff * grid->fineness * job.in_float.knot_scale, knots));
     const size_t blocks = fewer(static_cast<size_t>(pass->gpu.multiprocessors), end - *next);
     TRY(launch("starting the histogram", error,
                isfinite(nearest_in_float) ? fill_levels<true> : fill_levels<false>,

@@ -2,7 +2,7 @@
 #ifndef DEBYE_CU_BROADEN_PAIRS_CUH
 #define DEBYE_CU_BROADEN_PAIRS_CUH
 
-#include "device.cuh"
+#include "threads.cuh"
 
 namespace {
 
@@ -11,6 +11,9 @@ constexpr int THREADS = 1024, PHASES = THREADS / TILE_POINTS, WARPS = THREADS / 
 constexpr int SPARE_CELLS = 5;
 /* INVERSE_ROOT_BITS, for a float. */
 constexpr uint32_t FLOAT_INVERSE_ROOT_BITS = 0x5f400000U;
+/* In float, the positive window is a parabola about each of its knots, which errs by 2e-9 and by
+   nothing in the mean. A knot has W in two parts, and the other two coefficients. */
+constexpr int LEAST_KNOTS = 512, KNOTS = 2 * LEAST_KNOTS + 4;
 
 struct column_point {
     double x, y, z, weight, variance;
@@ -31,6 +34,7 @@ struct block_state {
     };
     double from[STRIP_TILES], most[STRIP_TILES]; /* each column's distances that are left to do */
     double low, high;                            /* of the window */
+    double shift[3];                             /* of the columns */
     uint64_t unit;
     /* Level l has the window's cells from start[l] to start[l + 1]. The first is bin[l]. */
     int start[GPU_MOST_LEVELS + 1], bin[GPU_MOST_LEVELS];
@@ -38,15 +42,20 @@ struct block_state {
 
 /* The grid's numbers, for lengths that are multiplied by its fineness. */
 struct float_grid {
-    float fineness, fineness_squared, shift, delta1, delta2, qbroad_squared;
+    float fineness_squared, shift, delta1, delta2, qbroad_squared;
+    float knot_scale; /* a power of two: knots of the window in a length; or 0 */
+    const float4 *knots = nullptr;
 
     explicit float_grid(const level_grid &grid)
-        : fineness(static_cast<float>(grid.fineness)),
-          fineness_squared(static_cast<float>(grid.fineness * grid.fineness)),
+        : fineness_squared(static_cast<float>(grid.fineness * grid.fineness)),
           shift(static_cast<float>(grid.shift)),
           delta1(static_cast<float>(grid.delta1 * grid.fineness)),
           delta2(static_cast<float>(grid.delta2 * grid.fineness * grid.fineness)),
-          qbroad_squared(static_cast<float>(pow(grid.qbroad / grid.fineness, 2))) {
+          qbroad_squared(static_cast<float>(pow(grid.qbroad / grid.fineness, 2))),
+          knot_scale(grid.window_cutoff > 0
+                         ? exp2f(ceilf(log2f(static_cast<float>(
+                               LEAST_KNOTS / (grid.window_cutoff * grid.fineness)))))
+                         : 0) {
     }
 };
 
@@ -178,7 +187,14 @@ __device__ __forceinline__ void add_float_pair(const block_state &state, int *wi
     const float rough = guess_inverse_root(square), guess = __fmul_rn(square, rough);
     const float rest = fmaf(-guess, guess, square) * (rough / 2);
     const float inverse = fmaf(rough, fmaf(-rest, rough, fmaf(-guess, rough, 1)), rough);
-    const float size = __fmul_rn(__fmul_rn(__fmul_rn(inverse, own.fineness), a.weight), b.weight);
+    float size = __fmul_rn(__fmul_rn(inverse, a.weight), b.weight);
+    if (own.knot_scale > 0) {
+        const float nearest = fmaf(guess, own.knot_scale, ROUND_FLOAT);
+        const float4 w = __ldg(&own.knots[__float_as_int(nearest) - __float_as_int(ROUND_FLOAT)]);
+        const float t =
+            fmaf(rest, own.knot_scale, fmaf(guess, own.knot_scale, ROUND_FLOAT - nearest));
+        size = fmaf(size, w.x, size * fmaf(t, fmaf(t, w.w, w.z), w.y));
+    }
     float variance = a.variance + b.variance;
     if (grid.has_widths)
         variance *= fmaxf(
@@ -205,33 +221,40 @@ __device__ __forceinline__ void add_float_pair(const block_state &state, int *wi
         });
 }
 
-/* For the few pairs that are too near for float. */
-__device__ __noinline__ void add_near_pair(const block_state &state, int *window,
-                                           const broadening &job, wide *words, uint64_t i,
-                                           uint64_t j, uint32_t draw) {
+/* For the few pairs that are too near for float, or too near the cutoff. */
+__device__ __noinline__ void add_exact_pair(const block_state &state, int *window,
+                                            const broadening &job, wide *words, uint64_t i,
+                                            uint64_t j, uint32_t draw) {
     const tile_point &a = job.tiled.points[i], &b = job.tiled.points[j];
-    const double dx = a.x - b.x, dy = a.y - b.y, dz = a.z - b.z;
-    add_pair(state, window, job, words, dx * dx + dy * dy + dz * dz,
-             ldexp(a.weight, job.bits) * b.weight, job.variance[i] + job.variance[j], draw);
+    const double dx = b.x + state.shift[0] - a.x, dy = b.y + state.shift[1] - a.y,
+                 dz = b.z + state.shift[2] - a.z;
+    const double square = dx * dx + dy * dy + dz * dz;
+    if (square < job.tiled.cutoff * job.tiled.cutoff)
+        add_pair(state, window, job, words, square, ldexp(a.weight, job.bits) * b.weight,
+                 job.variance[i] + job.variance[j], draw);
 }
 
-__device__ __forceinline__ float_point float_point_of(const broadening &job, const tile &row,
-                                                      uint64_t index, uint32_t draw) {
+/* The weight is multiplied by `scale` and rounded at random, so that equal weights do not share one
+   error. */
+__device__ __forceinline__ float_point float_point_of(const broadening &job, const double *centre,
+                                                      uint64_t index, double scale, uint32_t draw) {
+    constexpr int LOST_BITS = 52 - 23;
     const tile_point &point = job.tiled.points[index];
     const auto along = [&](int k) {
-        return static_cast<float>(job.grid.fineness * askew(k, point.x - row.centre[0],
-                                                            point.y - row.centre[1],
-                                                            point.z - row.centre[2]));
+        return static_cast<float>(job.grid.fineness * askew(k, point.x - centre[0],
+                                                            point.y - centre[1],
+                                                            point.z - centre[2]));
     };
+    const uint64_t raised = bits_of(point.weight * scale) + (scramble(draw) >> (64 - LOST_BITS));
     return {along(0),
             along(1),
             along(2),
-            static_cast<float>(point.weight),
+            __double2float_rz(double_of(raised)),
             static_cast<float>(job.variance[index]),
             draw};
 }
 
-/* As add_column, of a cluster. */
+/* As add_column. */
 __device__ __forceinline__ void add_float_column(block_state &state, int *window,
                                                  const broadening &job, wide *words,
                                                  const tile_strip &strip, uint32_t k, double from,
@@ -241,18 +264,24 @@ __device__ __forceinline__ void add_float_column(block_state &state, int *window
     const int i = threadIdx.x % TILE_POINTS;
     const uint64_t bits = draws_of(state, k, i);
     __syncthreads();
+    const double centre[] = {row.centre[0] - strip.shift[0], row.centre[1] - strip.shift[1],
+                             row.centre[2] - strip.shift[2]};
     if (threadIdx.x < column.count)
         state.float_column[i] =
-            float_point_of(job, row, column.first + i, static_cast<uint32_t>(bits));
+            float_point_of(job, centre, column.first + i, 1, static_cast<uint32_t>(bits));
     __syncthreads();
     if (i >= row.count)
         return;
-    float_point own = float_point_of(job, row, row.first + i, static_cast<uint32_t>(bits >> 32));
-    own.weight = ldexpf(own.weight, job.bits);
+    const float_point own =
+        float_point_of(job, row.centre, row.first + i, ldexp(job.grid.fineness, job.bits),
+                       static_cast<uint32_t>(bits >> 32));
     const auto square_of = [&](double r) {
         return static_cast<float>(r * job.grid.fineness * (r * job.grid.fineness));
     };
-    const float least = square_of(from), most = square_of(to);
+    const double cutoff = job.tiled.cutoff,
+                 doubt = 0x1p-20 * (job.tiled.listed ? cutoff + row.radius : 0);
+    const float least = square_of(from), most = square_of(lesser(to, cutoff + doubt));
+    const float far = square_of(greater(cutoff - doubt, 0));
     const float near = square_of(greater(job.nearest_in_float, row.radius / 4));
     const int count = is_own_tile(&strip, index) ? i : column.count;
     for (int j = threadIdx.x / TILE_POINTS; j < count; j += PHASES) {
@@ -261,9 +290,9 @@ __device__ __forceinline__ void add_float_column(block_state &state, int *window
         const float square = fmaf(dx, dx, fmaf(dy, dy, __fmul_rn(dz, dz)));
         if (square < least || square >= most)
             continue;
-        if (square < near)
-            add_near_pair(state, window, job, words, row.first + i, column.first + j,
-                          own.draw ^ other.draw);
+        if (square < near || square >= far)
+            add_exact_pair(state, window, job, words, row.first + i, column.first + j,
+                           own.draw ^ other.draw);
         else
             add_float_pair(state, window, job, words, square, own, other);
     }

@@ -117,18 +117,30 @@ static debye_status upload(gpu_pass *pass, gpu_buffer_kind kind, size_t count, c
     return DEBYE_OK;
 }
 
-debye_status gpu_open(const hardware *machine, const tiling *tiled, size_t words, gpu_pass **pass,
-                      debye_error *error) {
+debye_status gpu_open(const hardware *machine, gpu_pass **pass, debye_error *error) {
     gpu_pass *self = *pass = static_cast<gpu_pass *>(calloc(1, sizeof(gpu_pass)));
     if (!self)
         return OUT_OF_MEMORY(error);
     self->gpu = machine->gpu;
     self->stream = cudaStreamPerThread;
     self->workspace = machine->workspace ? machine->workspace : &self->own_workspace;
+    return DEBYE_OK;
+}
+
+debye_status gpu_copy(gpu_pass *pass, void *to, const void *from, size_t bytes,
+                      debye_error *error) {
+    CUDA_TRY(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, pass->stream), "copying an array");
+    CUDA_TRY(cudaStreamSynchronize(pass->stream), "working");
+    return DEBYE_OK;
+}
+
+debye_status gpu_load(gpu_pass *self, const tiling *tiled, size_t words, debye_error *error) {
     self->word_count = words;
     if (tiled) {
+        const bool has_points = self->tiled.points == tiled->points;
         self->tiled = *tiled;
-        TRY(upload(self, BUFFER_POINTS, tiled->point_count, &self->tiled.points, error));
+        if (!has_points)
+            TRY(upload(self, BUFFER_POINTS, tiled->point_count, &self->tiled.points, error));
         TRY(upload(self, BUFFER_TILES, tiled->tile_count, &self->tiled.tiles, error));
         TRY(upload(self, BUFFER_BLOCKS, tiled->block_count, &self->tiled.blocks, error));
         if (tiled->listed)
@@ -169,7 +181,7 @@ void gpu_close(gpu_pass *pass) {
        pass has failed; either way an error here adds nothing. */
     (void)cudaStreamSynchronize(pass->stream);
     (void)cudaGetLastError();
-    gpu_workspace_trim(pass->workspace);
+    gpu_workspace_trim(pass);
     gpu_workspace_release(&pass->own_workspace);
     free(pass->fourier);
     free(pass->batch);

@@ -31,8 +31,9 @@ debye_status gpu_take(gpu_pass *pass, gpu_buffer_kind kind, size_t bytes, void *
 debye_status gpu_can_take(const gpu_pass *pass, gpu_buffer_kind kind, size_t bytes, bool *can,
                           debye_error *error);
 
-/* Frees the buffers that are too large to keep. */
-void gpu_workspace_trim(gpu_workspace *workspace);
+/* Frees the buffers that are too large to keep. An engine's pass leaves those of a batch, which may
+   be what started it. */
+void gpu_workspace_trim(const gpu_pass *pass);
 
 debye_status cuda_failure(cudaError_t code, const char *doing, debye_error *error);
 

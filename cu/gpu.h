@@ -6,9 +6,11 @@
 #include "sum/axis_run.h"
 #include "sum/bins.h"
 #include "sum/broadened/levels.h"
+#include "sum/closeness.h"
 #include "sum/fourier/packed.h"
 #include "sum/hardware.h"
 #include "sum/tally.h"
+#include "sum/task.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -42,6 +44,8 @@ typedef enum {
     BUFFER_TALLY,
     BUFFER_SCRATCH,
     BUFFER_PINNED, /* on the host */
+    BUFFER_GIVEN,  /* the points, before they are in tiles */
+    BUFFER_ORDER,
     BUFFER_BATCH_POINTS,
     BUFFER_BATCH_ROWS,
     BUFFER_BATCH_GRIDS,
@@ -66,9 +70,23 @@ void gpu_workspace_release(gpu_workspace *workspace);
 /* What one pass of an engine has on the GPU: its tiles, and a tally that starts at zero. */
 typedef struct gpu_pass gpu_pass;
 
-/* Sets *pass even when it fails, for gpu_close. `tiled` may be NULL. */
-debye_status gpu_open(const hardware *machine, const tiling *tiled, size_t words, gpu_pass **pass,
-                      debye_error *error);
+debye_status gpu_open(const hardware *machine, gpu_pass **pass, debye_error *error);
+
+/* `tiled` may be NULL. Its points may be those of gpu_make_tiles. */
+debye_status gpu_load(gpu_pass *pass, const tiling *tiled, size_t words, debye_error *error);
+
+/* In either direction, in the order of the pass's stream. It waits for the copy. */
+debye_status gpu_copy(gpu_pass *pass, void *to, const void *from, size_t bytes, debye_error *error);
+
+/* Making tiles takes this many bytes of the GPU for each point. */
+enum { GPU_MOST_TILED_POINTS = 1 << 28, GPU_TILING_BYTES = 200 };
+
+/* Completes tiles that have their first points and counts, and gives the place of their points on
+   the GPU. One with a wide gap gets an infinite radius. Writes the sums over the sample of each
+   pair of sets. */
+debye_status gpu_make_tiles(gpu_pass *pass, const task *work, const uint32_t *first_tile,
+                            tile *tiles, closeness *sampled, const tile_point **points,
+                            debye_error *error);
 
 /* Moves the GPU's tally into the host's. */
 debye_status gpu_collect(gpu_pass *pass, const tally *total, debye_error *error);
@@ -82,7 +100,7 @@ enum { GPU_MOST_LEVELS = 512 };
 size_t gpu_broadened_cells(const gpu_description *gpu, uint32_t levels);
 
 /* As that engine's run(). Moments are rounded at random to `bits` bits after the point. Pairs from
- * a distance on are in float; it is infinite for a periodic system. */
+ * a distance on are in float; it may be infinite. */
 debye_status gpu_broaden(gpu_pass *pass, const level_grid *grid, const double *variance, int bits,
                          double nearest_in_float, uint64_t *next, uint64_t end, double seconds,
                          debye_error *error);

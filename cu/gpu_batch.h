@@ -16,19 +16,22 @@ debye_status gpu_batch_open(const hardware *machine, const sum_options *options,
 /* The GPU in whose memory an address is, or -1. */
 int gpu_holding(const void *address);
 
-/* In either direction, in the order of the pass's stream. It waits for the copy. */
-debye_status gpu_copy(gpu_pass *pass, void *to, const void *from, size_t bytes, debye_error *error);
-
 /* Checks and measures the members. A batch that does not fit in the GPU's memory is not sound
  * either.
  */
 debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *survey,
                             bool *is_sound, debye_error *error);
 
+/* Gives one member as points on the GPU, which last until the next call here. Writes the survey and
+   the least variance of each of its groups, and its box. */
+debye_status gpu_batch_list(gpu_pass *pass, size_t member, sum_points *points, point_set *sets,
+                            double *variances, box *bounds, bool *fits, debye_error *error);
+
 /* The second grid is for the members whose error in float is more than is allowed. */
 typedef struct {
     batch_grid grid[2];
     double allowed;
+    const double *sums; /* [member][q] on the host: P, if an engine has made it; or NULL */
 } batch_attempts;
 
 debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,

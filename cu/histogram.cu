@@ -4,7 +4,8 @@
 #include "histogram_measure.cuh"
 
 static __host__ __device__ int window_words(const binning &bins) {
-    return max(fine_words(&bins.rule) * bins.fine_bins, 2 * bins.moments * bins.measured_bins);
+    return max(fine_words(&bins.rule) * bins.fine_bins,
+               2 * (bins.is_of_shells ? 1 : bins.moments) * bins.measured_bins);
 }
 
 /* With a number of Moments, the kernel counts nothing. */
@@ -64,6 +65,8 @@ static auto kernel_for(const binning &bins) {
         fill_histogram<plain, 4>, fill_histogram<plain, 6>, fill_histogram<plain, 8>,
         fill_histogram<plain, 10>, fill_histogram<plain, MOST_MOMENTS>};
     const count_rule &rule = bins.rule;
+    if (bins.is_of_shells)
+        return fill_histogram<plain, 1>;
     if (bins.step == 0)
         return measuring[bins.moments / 2 - 2];
     if (rule.in_double)
@@ -124,11 +127,13 @@ debye_status gpu_histogram(gpu_pass *pass, const binning *bins, uint64_t *next, 
 
     binning on_device = *bins;
     on_device.spans = spans;
+    if (bins->is_of_shells)
+        on_device.measured_bins *= bins->moments;
     end = fewer(end, *next + MOST_UNITS);
     const size_t blocks = fewer(static_cast<size_t>(pass->gpu.multiprocessors), end - *next);
     TRY(launch("starting the histogram", error,
                pass->tiled.listed ? kernel_for<true>(*bins) : kernel_for<false>(*bins),
-               static_cast<unsigned>(blocks), THREADS, sizeof(uint32_t) * window_words(*bins),
+               static_cast<unsigned>(blocks), THREADS, sizeof(uint32_t) * window_words(on_device),
                pass->tiled, on_device, gauss_masses_of(bins->rule.order), taken, end,
                static_cast<long long>(seconds * pass->gpu.clock), sums));
     TRY(launch("adding up the histogram", error, move_to_tally,

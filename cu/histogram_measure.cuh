@@ -3,36 +3,7 @@
 #ifndef DEBYE_CU_HISTOGRAM_MEASURE_CUH
 #define DEBYE_CU_HISTOGRAM_MEASURE_CUH
 
-#include "histogram_sums.cuh"
-#include "histogram_window.cuh"
-
-struct measure_frame {
-    const tile_point *points;
-    const double *centre; /* of the row tile, less the columns' shift */
-    double limit;         /* the cutoff's square, in bin widths */
-    double scale;         /* to bin widths */
-    int64_t first_bin;
-    double one; /* the integer that stands for a moment of 1 */
-    bool uniform;
-    uint32_t pair;
-    int *low; /* [half][moment][bin]; both halves are signed */
-    wide *words;
-
-    __device__ tile_point place(uint64_t index, const double *from) const {
-        const tile_point &p = points[index];
-        return {(p.x - from[0]) * scale, (p.y - from[1]) * scale, (p.z - from[2]) * scale,
-                p.weight};
-    }
-};
-
-/* For a pair outside the window, between two tiles that span more than one. */
-static __device__ __noinline__ void measure_singly(wide *words, int moments, double x,
-                                                   double weight) {
-    for (int n = 0; n < moments; n++, weight *= x) {
-        const wide value = wide_from(weight);
-        add_words<1>(&words[n], &value);
-    }
-}
+#include "histogram_shells.cuh"
 
 /* Adds power * x^n to each moment n of a bin. With uniform weights, moment 0 is a plain count.
    Moments is their number, or 0 in a kernel that counts as well. That one takes four at a time:
@@ -101,15 +72,15 @@ __device__ __forceinline__ void measure_tile(const block_state &state, const mea
 }
 
 __device__ __forceinline__ void empty_window(const measure_frame &frame, const binning &bins,
-                                             int used, const launch_sums &to) {
+                                             int moments, int used, const launch_sums &to) {
     const double inverse = 1 / frame.one;
     for (int bin = threadIdx.x; bin < used; bin += THREADS) {
         /* It is not used unless the bin holds something, and so lies in a span. */
         const uint64_t slot = bin_slot(&bins, frame.pair, frame.first_bin + bin);
 #pragma unroll 2
-        for (int n = 0; n < bins.moments; n++) {
+        for (int n = 0; n < moments; n++) {
             int &low = frame.low[n * bins.measured_bins + bin];
-            int &high = frame.low[(bins.moments + n) * bins.measured_bins + bin];
+            int &high = frame.low[(moments + n) * bins.measured_bins + bin];
             const double sum = static_cast<double>(join_halves(high, low));
             low = high = 0;
             if (sum != 0)
@@ -118,6 +89,7 @@ __device__ __forceinline__ void empty_window(const measure_frame &frame, const b
     }
 }
 
+/* One moment is that of shells. */
 template <int Moments, bool Cut>
 __device__ __forceinline__ void measure_strip(block_state &state, int *window, const tiling &tiled,
                                               uint64_t unit, candidate own, const launch_sums &to) {
@@ -142,15 +114,24 @@ __device__ __forceinline__ void measure_strip(block_state &state, int *window, c
         frame.low = window;
         frame.words = to.words;
         const double spanned = picked.most * frame.scale - static_cast<double>(frame.first_bin);
-        if (static_cast<int>(threadIdx.x) < row.count)
-            state.row.measured[threadIdx.x] = frame.place(row.first + threadIdx.x, row.centre);
+        const int used = static_cast<int>(lesser(spanned + 2, bins.measured_bins));
+        if (static_cast<int>(threadIdx.x) < row.count) {
+            const tile_point placed = frame.place(row.first + threadIdx.x, row.centre);
+            if constexpr (Moments == 1)
+                state.row.of_shells[threadIdx.x] = shell_point_of(placed, ROW_ONE);
+            else
+                state.row.measured[threadIdx.x] = placed;
+        }
         __syncthreads();
         share_window(state, picked.count, row.count, [&](column_entry entry, int first, int end) {
             const tile column = tiled.tiles[entry.tile];
-            measure_tile<Moments, Cut>(state, frame, bins, column, entry.own, first, end);
+            if constexpr (Moments == 1)
+                count_shells<Cut>(state, frame, bins, row, used, column, entry, first, end);
+            else
+                measure_tile<Moments, Cut>(state, frame, bins, column, entry.own, first, end);
         });
         __syncthreads();
-        empty_window(frame, bins, static_cast<int>(lesser(spanned + 2, bins.measured_bins)), to);
+        empty_window(frame, bins, Moments == 1 ? 1 : bins.moments, used, to);
     }
 }
 

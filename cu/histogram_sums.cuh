@@ -44,6 +44,15 @@ __device__ __forceinline__ void add_field(const launch_sums &to, uint64_t slot, 
     }
 }
 
+/* For a pair outside the window, between two tiles that span more than one. */
+static __device__ __noinline__ void measure_singly(wide *words, int moments, double x,
+                                                   double weight) {
+    for (int n = 0; n < moments; n++, weight *= x) {
+        const wide value = wide_from(weight);
+        add_words<1>(&words[n], &value);
+    }
+}
+
 /* A thread takes a word of the tally. */
 static __global__ void move_to_tally(launch_sums from) {
     const uint64_t count = from.slots * from.fields;

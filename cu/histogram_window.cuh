@@ -27,6 +27,11 @@ struct alignas(16) double_point {
     point_bits bits;
 };
 
+struct shell_point {
+    float4 at;
+    long long weight;
+};
+
 /* What the inner loops need of a window of counts. */
 struct count_frame {
     const tile_point *points;
@@ -45,6 +50,26 @@ struct count_frame {
     uint32_t packed_one;
 };
 
+/* The same of a window of moments. */
+struct measure_frame {
+    const tile_point *points;
+    const double *centre; /* of the row tile, less the columns' shift */
+    double limit;         /* the cutoff's square, in bin widths */
+    double scale;         /* to bin widths */
+    int64_t first_bin;
+    double one; /* the integer that stands for a moment of 1 */
+    bool uniform;
+    uint32_t pair;
+    int *low; /* [half][moment][bin]; both halves are signed */
+    wide *words;
+
+    __device__ tile_point place(uint64_t index, const double *from) const {
+        const tile_point &p = points[index];
+        return {(p.x - from[0]) * scale, (p.y - from[1]) * scale, (p.z - from[2]) * scale,
+                p.weight};
+    }
+};
+
 struct block_state {
     union {
         struct {
@@ -53,6 +78,7 @@ struct block_state {
         } in_float;
         double_point in_double[TILE_POINTS];
         alignas(16) tile_point measured[TILE_POINTS];
+        shell_point of_shells[TILE_POINTS];
     } row;
     column_entry columns[STRIP_TILES];
     count_frame frame;

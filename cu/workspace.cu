@@ -5,8 +5,8 @@
 
 /* A larger buffer goes back after its pass, which is long enough not to notice. */
 constexpr size_t MOST_KEPT_BYTES = size_t{64} << 20;
-/* A batch fills this much in a few milliseconds. */
-constexpr size_t MOST_KEPT_OF_BATCH = size_t{320} << 20;
+/* A batch, or the making of tiles, fills this much in a few milliseconds. */
+constexpr size_t MOST_KEPT_OF_BRIEF = size_t{320} << 20;
 
 /* No two allocations of a process have the same, and what is not allocated has 0. */
 static unsigned long long allocation_id(void *start) {
@@ -60,11 +60,11 @@ debye_status gpu_can_take(const gpu_pass *pass, gpu_buffer_kind kind, size_t byt
     return DEBYE_OK;
 }
 
-void gpu_workspace_trim(gpu_workspace *workspace) {
-    for (int kind = 0; kind < BUFFER_KINDS; kind++)
-        if (workspace->buffers[kind].bytes >
-            (kind < BUFFER_BATCH_POINTS ? MOST_KEPT_BYTES : MOST_KEPT_OF_BATCH))
-            release(workspace, kind);
+void gpu_workspace_trim(const gpu_pass *pass) {
+    for (int kind = 0; kind < (pass->batch ? BUFFER_KINDS : BUFFER_BATCH_POINTS); kind++)
+        if (pass->workspace->buffers[kind].bytes >
+            (kind < BUFFER_GIVEN ? MOST_KEPT_BYTES : MOST_KEPT_OF_BRIEF))
+            release(pass->workspace, kind);
 }
 
 void gpu_workspace_release(gpu_workspace *workspace) {

@@ -147,9 +147,12 @@ static debye_status run_part(array_model *self, sum_batch *batch, const debye_ar
         return DEBYE_OK;
     const double share = 1 - INSTRUMENT_SHARE * (calc->grid.reach.smeared > 0);
     const batch_request request = {
-        &self->curve.terms, &self->curve.map, share * calc->view.model->tolerance,
+        &self->curve.terms,
+        &self->curve.map,
+        share * calc->view.model->tolerance,
         GRADIENT_VALUE_TOLERANCE,
-        part_of(rows, is_single, first_copy * self->members * self->curve.map.rows)};
+        part_of(rows, is_single, first_copy * self->members * self->curve.map.rows),
+        calc->with.options.threads};
     if (!into)
         return batch_values(batch, &request, NULL, is_done, error);
     return batch_gradient(batch, &request,

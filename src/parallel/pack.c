@@ -6,7 +6,8 @@
 
 #include "sum/delegate.h"
 
-_Static_assert(sizeof(sum_job) == 168 && sizeof(sum_variances) == 808 &&
+/* Points that are on a GPU are never packed, and nor is their survey. */
+_Static_assert(sizeof(sum_job) == 184 && sizeof(sum_variances) == 808 &&
                    sizeof(sum_periodic) == 88 && sizeof(sum_widths) == 40 &&
                    sizeof(sum_lattice) == 160 && sizeof(sum_distances) == 152 &&
                    sizeof(sum_result) == 64 && sizeof(sum_stacking) == 112,

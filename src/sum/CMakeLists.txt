@@ -2,10 +2,10 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c batch/*.c broadened/*.c crystal/*.c distances/*.c
                                     fourier/*.c gradient/*.c histogram/*.c lattice/*.c stacking/*.c
                                     tiles/*.c)
-list(FILTER sources EXCLUDE REGEX "fourier/device[.]c$")
+list(FILTER sources EXCLUDE REGEX "/device[.]c$")
 target_sources(libdebye PRIVATE ${sources} cpu/windows.c)
 if(DEBYE_CUDA)
-  target_sources(libdebye PRIVATE fourier/device.c)
+  target_sources(libdebye PRIVATE fourier/device.c tiles/device.c)
 endif()
 if(DEBYE_STATIC)
   list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)

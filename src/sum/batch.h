@@ -6,7 +6,7 @@
        P(q) = sum over i != j of w_i w_j product_ab(q) sinc(q r_ij) exp(-(U_i + U_j) q^2 / 2)
 
    with the images, window, even density and widths of sum.h. Its error is within the tolerance
-   times the sum of w_i product_aa(q).
+   times the sum of w_i product_aa(q), or times the intensity where that is larger.
 
    A call may find a batch that it cannot do: see `is_done`. The engines can do any, a member at a
    time, and they say what is wrong with bad input. */
@@ -78,10 +78,11 @@ typedef struct {
     const double *even;    /* [q] of a periodic job: the window's transform over the volume */
     /* [q], or NULL. P gains this times each point's pair with itself. Only for a periodic job. */
     const double *overlap;
+    const sum_complex *factor; /* [group][q] */
 } batch_terms;
 
-/* Fills in the products and the even density of terms that have their axis. `factor` is [group][q],
-   and any `gain` [q] multiplies the products. */
+/* Fills in the products and the even density of terms that have their axis. They borrow
+   `factor`, which is [group][q]. Any `gain` [q] multiplies the products. */
 debye_status batch_terms_make(const batch_job *job, const sum_complex *factor, const double *gain,
                               pool *memory, batch_terms *terms, debye_error *error);
 
@@ -137,10 +138,11 @@ typedef struct {
     /* Of y, where a derivative by the weights needs it: that is, with factors or divisors. */
     double value_tolerance;
     real_array rows; /* [member][row of the curve, or q]: the values, or a gradient's slopes */
+    int threads;     /* of the host, for the members that an engine sums in place */
 } batch_request;
 
-/* Writes the rows, and to any errors[member] on the host the estimates of their errors. It leaves
-   to the engines a member that they would do far sooner. */
+/* Writes the rows; and for arrays on the host, the estimates of their errors to any errors[member].
+   It leaves to the host a member that the engines would do far sooner from there. */
 debye_status batch_values(sum_batch *batch, const batch_request *request, double *errors,
                           bool *is_done, debye_error *error);
 

@@ -42,6 +42,7 @@ typedef struct {
     int fine_bins;     /* in a window of counts */
     int measured_bins; /* in a window of moments */
     int bits;          /* after the point, where a window of moments holds integers */
+    bool is_of_shells; /* only moment 0 is read */
     uint32_t span_count;
     const bin_span *spans;
     uint64_t slots;

@@ -221,7 +221,8 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
 static debye_status gpu_begin(session *pass, debye_error *error) {
     TRY(start(pass, true, error));
     const direct *self = pass->state;
-    return gpu_open(pass->machine, &self->tiles.tiled, pass->total.count, &pass->gpu, error);
+    TRY(gpu_open(pass->machine, &pass->gpu, error));
+    return gpu_load(pass->gpu, &self->tiles.tiled, pass->total.count, error);
 }
 
 static debye_status gpu_run(session *pass, uint64_t *next, uint64_t end, double seconds,

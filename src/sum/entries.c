@@ -1,18 +1,8 @@
 /* A stable counting sort of the entries, and a sample of their distances. */
 #include "sum/entries.h"
 
-#include <float.h>
-
 /* Fewer points than this are not worth a thread. */
 enum { LEAST_SLICE = 1 << 14 };
-/* Random pairs from which the closeness of two sets is judged. */
-enum { MOST_SAMPLES = 16384 };
-
-typedef struct closeness {
-    double all;    /* the sum of |w w'| */
-    double sizes;  /* the sum of |w w'| min(q_max, 1/r) */
-    double slopes; /* the sum of slope_squared(q_max, r) */
-} closeness;
 
 /* Counts the entries of some points in `next`, and writes them too unless `listed` is NULL. */
 static void deal(const sum_points *points, const entry_classes *classes, size_t first, size_t end,
@@ -71,34 +61,31 @@ static closeness even_closeness(const task *work, int a, int b) {
                            slope_squared(task_highest_q(work), work->cutoff / sqrt(3))};
 }
 
-static closeness sample_closeness(const entry_list *list, int a, int b) {
+static pair_sample sample_of(const task *work, int a, int b) {
+    return pair_sample_of(work->sets[a].count, work->sets[b].count, a == b);
+}
+
+static closeness sum_sample(const entry_list *list, int a, int b) {
     const task *work = list->work;
-    const size_t left = work->sets[a].count;
-    const size_t right = work->sets[b].count;
-    const double pairs = (double)left * (a == b ? greater((double)left - 1, 0) / 2 : (double)right);
-    const size_t samples = pairs > 0 ? (size_t)lesser(MOST_SAMPLES, pairs / 64 + 16) : 0;
-    const double q = task_highest_q(work);
+    const pair_sample sample = sample_of(work, a, b);
     closeness sum = {0, 0, 0};
-    for (size_t n = 0; n < samples; n++) {
-        size_t i = scramble(2 * n) % left;
-        size_t j = a == b ? (i + 1 + scramble(2 * n + 1) % (left - 1)) % left
-                          : scramble(2 * n + 1) % right;
+    for (size_t n = 0, i, j; n < sample.samples; n++) {
+        sampled_pair(&sample, n, &i, &j);
         i += set_start(list, a);
         j += set_start(list, b);
         const double *p = entry_xyz(list, i);
         const double *s = entry_xyz(list, j);
-        double offset[3] = {p[0] - s[0], p[1] - s[1], p[2] - s[2]};
-        if (work->periodic)
-            period_wrap(&work->cell, -0.5, offset);
-        const double r = length_of(offset) + DBL_MIN;
-        if (r >= work->cutoff)
-            continue;
-        const double weight = fabs(entry_weight(list, a, i) * entry_weight(list, b, j));
-        sum.all += weight;
-        sum.sizes += weight * lesser(q, 1 / r);
-        sum.slopes += slope_squared(q, r);
+        closeness_add(&sum, (double[]){p[0] - s[0], p[1] - s[1], p[2] - s[2]},
+                      entry_weight(list, a, i) * entry_weight(list, b, j),
+                      work->periodic ? &work->cell : NULL, work->cutoff, task_highest_q(work));
     }
-    const double each = samples ? pairs / (double)samples : 0;
+    return sum;
+}
+
+/* From the sums over a sample to bounds on those over all pairs. */
+static closeness scale_sample(const task *work, int a, int b, closeness sum) {
+    const pair_sample sample = sample_of(work, a, b);
+    const double each = sample.samples ? sample.pairs / (double)sample.samples : 0;
     if (work->periodic) {
         /* The sample is of nearest images alone, and shows a drop in an empty box. */
         const closeness even = even_closeness(work, a, b);
@@ -109,7 +96,15 @@ static closeness sample_closeness(const entry_list *list, int a, int b) {
     /* A sample can miss the closest pairs; with 95 % confidence, no more than 3 in its size. The
        slopes have a long tail, so their sample is more often low than high. */
     return (closeness){work->sets[a].sizes * work->sets[b].sizes / (a == b ? 2 : 1),
-                       each * (sum.sizes + 3 * q), 2 * each * sum.slopes};
+                       each * (sum.sizes + 3 * task_highest_q(work)), 2 * each * sum.slopes};
+}
+
+entry_list entries_of_sample(const task *work, closeness *sums) {
+    closeness *next = sums;
+    for (int a = 0; a < work->set_count; a++)
+        for (int b = 0; b <= a; b++, next++)
+            *next = scale_sample(work, a, b, *next);
+    return (entry_list){.work = work, .closeness = sums};
 }
 
 debye_status entries_list(session *pass, const entry_classes *classes, entry_list *list,
@@ -126,7 +121,8 @@ debye_status entries_list(session *pass, const entry_classes *classes, entry_lis
 #pragma omp parallel for schedule(dynamic) num_threads(pass->machine->threads) if (shared)
     for (int a = work->set_count - 1; a >= 0; a--)
         for (int b = 0; b <= a; b++)
-            close[sum_pair_index((size_t)a, (size_t)b)] = sample_closeness(list, a, b);
+            close[sum_pair_index((size_t)a, (size_t)b)] =
+                scale_sample(work, a, b, sum_sample(list, a, b));
     return DEBYE_OK;
 }
 
@@ -139,7 +135,7 @@ static closeness closeness_of(const task *work, const entry_list *list, int a, i
     const double radius = box_diagonal(&work->bounds) / (2 * sqrt(3));
     const double pairs = task_pairs_between(work, a, b);
     return (closeness){work->sets[a].sizes * work->sets[b].sizes / (a == b ? 2 : 1),
-                       pairs * (1.2 / (radius + DBL_MIN) + 3 * work->q_max / MOST_SAMPLES),
+                       pairs * (1.2 / (radius + DBL_MIN) + 3 * work->q_max / MOST_SAMPLED_PAIRS),
                        2 * pairs * slope_squared(work->q_max, radius / 1.5)};
 }
 
@@ -164,7 +160,8 @@ double all_term_sizes(const task *work, const entry_list *list, double q) {
 
 engine_cost entries_cost(const task *work, const hardware *machine) {
     const double entries = (double)work->entries;
-    const double samples = lesser(MOST_SAMPLES * (double)work->pair_count, work->point_pairs / 64);
+    const double samples =
+        lesser(MOST_SAMPLED_PAIRS * (double)work->pair_count, work->point_pairs / 64);
     return (engine_cost){
         .seconds = 2e-8 * (entries / lesser(machine->threads, 1 + entries / LEAST_SLICE) + samples),
         .bytes = sizeof(uint32_t) * entries + sizeof(closeness) * (double)work->pair_count,

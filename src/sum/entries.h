@@ -2,6 +2,7 @@
 #ifndef DEBYE_SUM_ENTRIES_H
 #define DEBYE_SUM_ENTRIES_H
 
+#include "sum/closeness.h"
 #include "sum/engine.h"
 
 /* Puts a point in one of `keys` classes. */
@@ -15,13 +16,17 @@ typedef struct {
     const task *work;
     uint32_t *point; /* of each entry: by set, then by class, then in the order given */
     size_t keys;
-    size_t *first;                     /* [set * keys + key], and one past the last */
-    const struct closeness *closeness; /* of each pair of sets */
+    size_t *first;              /* [set * keys + key], and one past the last */
+    const closeness *closeness; /* of each pair of sets */
 } entry_list;
 
 /* `classes` may be NULL for one class. */
 debye_status entries_list(session *pass, const entry_classes *classes, entry_list *list,
                           debye_error *error);
+
+/* A list with no points, from the sums over each pair of sets' sample. It borrows and changes them.
+ */
+entry_list entries_of_sample(const task *work, closeness *sums);
 
 static inline size_t set_start(const entry_list *list, int set) {
     return list->first[(size_t)set * list->keys];
@@ -38,11 +43,6 @@ static inline double entry_weight(const entry_list *list, int set, size_t entry)
         return 1;
     return point_weight(points, list->point[entry], set % points->channels) /
            list->work->sets[set].scale;
-}
-
-/* The square of d sinc(q r) / dr is at most this. */
-static inline double slope_squared(double q, double r) {
-    return 0.19 * q * q * r * r < 1.13 ? 0.19 * q * q : 1.13 / (r * r);
 }
 
 /* Upper bounds on two sums over the pairs of two sets: of |w w'| min(1, 1/(q r)), and of

@@ -18,6 +18,7 @@
 #include "base/listener.h"
 #include "base/pool.h"
 #include "debye.h"
+#include "sum/portable.h"
 #include "sum/variance_basis.h"
 
 #ifdef __cplusplus
@@ -33,6 +34,10 @@ typedef struct {
     const double *weight;  /* [count][channels], signed; NULL for one channel of unit weights */
     size_t excluded_count;
     const size_t *excluded; /* [excluded_count][2]: points that are no pair, each pair once */
+    /* The arrays are in the memory of the options' GPU. There is then a survey, one channel and no
+       excluded pair. */
+    bool is_on_gpu;
+    const struct point_survey *survey; /* or NULL; with one, a plan does not read the arrays */
 } sum_points;
 
 typedef struct {
@@ -243,7 +248,7 @@ static inline double sum_share_of_start(const sum_options *options) {
     return options->has_started_gpu ? 0 : options->repeats > 1 ? 1 / options->repeats : 1;
 }
 
-static inline size_t sum_pair_index(size_t a, size_t b) {
+EVERYWHERE size_t sum_pair_index(size_t a, size_t b) {
     return a > b ? a * (a + 1) / 2 + b : b * (b + 1) / 2 + a;
 }
 

@@ -17,7 +17,7 @@ static const double largest_phase = 1e14;
 /* Shifts of a cell are counted in 32 bits. */
 static const double most_cells = 1e6;
 /* The survey adds its slices in order, so the number of threads changes nothing. */
-enum { SURVEY_SLICES = 64, LEAST_SLICE = 1 << 16 };
+enum { SURVEY_SLICES = 64, LEAST_SLICE = 1 << 14 };
 
 void box_join(box *bounds, const box *other) {
     if (other->low[0] <= other->high[0]) {
@@ -55,11 +55,26 @@ static void merge_sets(point_set *into, const point_set *part) {
     into->sum += part->sum;
     into->sizes += part->sizes;
     into->squares += part->squares;
-    box_join(&into->bounds, &part->bounds);
 }
 
-/* Until the survey ends, the sums are of the weights as given. */
-static void survey_slice(const sum_points *points, size_t first, size_t end, point_set *sets) {
+static box survey_unweighted(const sum_points *points, size_t first, size_t end, point_set *sets) {
+    for (int a = 0; a < points->groups; a++)
+        sets[a] = (point_set){.scale = 1, .uniform = true};
+    sets[0].count = points->group ? 0 : end - first;
+    for (size_t i = first; points->group && i < end; i++)
+        sets[points->group[i]].count++;
+    box bounds = box_empty();
+    for (size_t i = first; i < end; i++)
+        box_include(&bounds, &points->xyz[3 * i]);
+    return bounds;
+}
+
+/* Gives the box round the points that have any weight. Until the survey ends, the sums are of the
+   weights as given. */
+static box survey_slice(const sum_points *points, size_t first, size_t end, point_set *sets) {
+    if (!points->weight)
+        return survey_unweighted(points, first, end, sets);
+    box bounds = box_empty();
     for (size_t i = first; i < end; i++) {
         for (int channel = 0; channel < points->channels; channel++) {
             const double weight = point_weight(points, i, channel);
@@ -67,17 +82,17 @@ static void survey_slice(const sum_points *points, size_t first, size_t end, poi
                 continue;
             point_set *set = &sets[point_group(points, i) * points->channels + channel];
             if (set->count++ == 0)
-                *set = (point_set){
-                    .count = 1, .scale = weight, .uniform = true, .bounds = box_empty()};
+                *set = (point_set){.count = 1, .scale = weight, .uniform = true};
             set->uniform = set->uniform && weight == set->scale;
             if (fabs(weight) > fabs(set->scale))
                 set->scale = weight;
             set->sum += weight;
             set->sizes += fabs(weight);
             set->squares += weight * weight;
-            box_include(&set->bounds, &points->xyz[3 * i]);
+            box_include(&bounds, &points->xyz[3 * i]);
         }
     }
+    return bounds;
 }
 
 static void normalise(point_set *set) {
@@ -130,23 +145,24 @@ static debye_status survey(int threads, pool *memory, task *work, debye_error *e
     point_set *sets = POOL_ARRAY(memory, point_set, slices * stride);
     if (!sets)
         return OUT_OF_MEMORY(error);
+    box bounds[SURVEY_SLICES];
     /* Even a parallel region of one thread makes a system call, which a small cluster notices. */
     if (slices == 1) {
-        survey_slice(points, 0, points->count, sets);
+        bounds[0] = survey_slice(points, 0, points->count, sets);
     } else {
 #pragma omp parallel for num_threads(threads)
         for (size_t s = 0; s < slices; s++)
-            survey_slice(points, slice_start(points, s, slices), slice_start(points, s + 1, slices),
-                         &sets[s * stride]);
+            bounds[s] = survey_slice(points, slice_start(points, s, slices),
+                                     slice_start(points, s + 1, slices), &sets[s * stride]);
     }
 
     work->bounds = box_empty();
+    for (size_t s = 0; s < slices; s++)
+        box_join(&work->bounds, &bounds[s]);
     for (int a = 0; a < work->set_count; a++) {
         for (size_t s = 1; s < slices; s++)
             merge_sets(&sets[a], &sets[s * stride + (size_t)a]);
         normalise(&sets[a]);
-        if (sets[a].count > 0)
-            box_join(&work->bounds, &sets[a].bounds);
         work->entries += sets[a].count;
     }
     work->sets = sets;
@@ -262,6 +278,7 @@ static debye_status take_features(const sum_job *job, task *work, debye_error *e
     const sum_shells *shells = &job->shells;
     work->features = features_of(job) | (job->stacking ? FEATURE_STACKING : 0) |
                      (job->lattice ? FEATURE_LATTICE : 0) |
+                     (job->points.is_on_gpu ? FEATURE_POINTS_ON_GPU : 0) |
                      (!job->stacking && job_has_columns(job) ? FEATURE_COLUMNS : 0);
     work->periodic = job->periodic;
     work->widths = shells->count ? NULL : job->widths;
@@ -319,6 +336,14 @@ static debye_status take_profiles(const sum_job *job, pool *memory, task *work,
     return DEBYE_OK;
 }
 
+static void take_survey(const point_survey *given, task *work) {
+    work->sets = given->sets;
+    work->bounds = given->bounds;
+    for (int a = 0; a < work->set_count; a++)
+        work->entries += given->sets[a].count;
+    work->diameter = lesser(given->diameter, box_diagonal(&work->bounds));
+}
+
 debye_status task_make(const sum_job *job, int threads, pool *memory, task *work,
                        debye_error *error) {
     sum_points *points = POOL_ARRAY(memory, sum_points, 1);
@@ -335,7 +360,10 @@ debye_status task_make(const sum_job *job, int threads, pool *memory, task *work
     if (job->points.count > UINT32_MAX)
         return FAIL(error, DEBYE_BAD_INPUT, "there are %zu atoms, and the limit is %lu",
                     job->points.count, (unsigned long)UINT32_MAX);
-    TRY(survey(threads, memory, work, error));
+    if (points->survey)
+        take_survey(points->survey, work);
+    else
+        TRY(survey(threads, memory, work, error));
     TRY(take_features(job, work, error));
     if (job->shells.count)
         work->q_max = 1 / job->shells.step;

@@ -14,8 +14,14 @@ typedef struct {
     double scale;               /* the weight of largest size; engines see weights over this */
     bool uniform;               /* all weights are equal, so engines see ones */
     double sum, sizes, squares; /* of the weights that engines see: w, |w| and w^2 */
-    box bounds;
 } point_set;
+
+/* What task_make would find by looking at every point. */
+typedef struct point_survey {
+    const point_set *sets;
+    double diameter;
+    box bounds;
+} point_survey;
 
 /* What a job may ask of an engine besides the plain sum. */
 typedef enum {
@@ -30,6 +36,7 @@ typedef enum {
     FEATURE_COLUMNS = 256, /* of a lattice: see lattice/columns.h */
     FEATURE_STRAIN = 512,
     FEATURE_STACKING = 1024,
+    FEATURE_POINTS_ON_GPU = 8192,
     /* These two are only offered, and an engine need not have them. */
     FEATURE_ONE_OF_MANY = 2048,
     FEATURE_TOGETHER = 4096
@@ -119,11 +126,11 @@ static inline double task_scale(const task *work, int a, int b) {
     return (a == b ? 2 : 1) * work->sets[a].scale * work->sets[b].scale;
 }
 
-static inline int point_group(const sum_points *points, size_t i) {
+EVERYWHERE int point_group(const sum_points *points, size_t i) {
     return points->group ? points->group[i] : 0;
 }
 
-static inline double point_weight(const sum_points *points, size_t i, int channel) {
+EVERYWHERE double point_weight(const sum_points *points, size_t i, int channel) {
     return points->weight ? points->weight[i * (size_t)points->channels + (size_t)channel] : 1;
 }
 
@@ -164,11 +171,13 @@ double task_floor(const task *work);
 /* How many unordered pairs of points two sets have; with a cutoff, about. */
 double task_pairs_between(const task *work, int a, int b);
 
-static inline box box_empty(void) {
-    return (box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+EVERYWHERE box box_empty(void) {
+    const box empty = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    return empty;
 }
 
-static inline void box_include(box *bounds, const double point[3]) {
+EVERYWHERE void box_include(box *bounds, const double point[3]) {
+    UNROLL
     for (int k = 0; k < 3; k++) {
         bounds->low[k] = lesser(bounds->low[k], point[k]);
         bounds->high[k] = greater(bounds->high[k], point[k]);

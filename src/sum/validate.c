@@ -60,7 +60,8 @@ static debye_status pick_points(const sum_job *job, size_t count, pool *memory, 
         for (int c = 0; c < all->channels; c++)
             weight[n * channels + (size_t)c] = point_weight(all, i, c);
     }
-    part->job.points = (sum_points){count, xyz, all->groups, group, all->channels, weight, 0, NULL};
+    part->job.points =
+        (sum_points){count, xyz, all->groups, group, all->channels, .weight = weight};
     if (job->variances) {
         part->variances = *job->variances;
         part->variances.own = variance;

@@ -148,11 +148,50 @@ def test_the_arrays_stay_on_the_gpu_and_on_its_stream(device):
         late.copy_(xyz).requires_grad_()
         (got,) = torch.autograd.grad(loss(late, weights).sum(), late)
         torch.cuda.synchronize()
+    assert 0 < sum(bytes_to_host(profile)) < stack.nbytes / 100
+    np.testing.assert_allclose(got[-1].cpu(), exact(XYZ[2], WEIGHTS[0])[0], atol=1e-9)
+
+
+def bytes_to_host(profile):
     profile.export_chrome_trace("trace.json")
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
-    copies = [event["args"]["bytes"] for event in events if "DtoH" in event.get("name", "")]
-    assert 0 < sum(copies) < stack.nbytes / 100
-    np.testing.assert_allclose(got[-1].cpu(), exact(XYZ[2], WEIGHTS[0])[0], atol=1e-9)
+    return [event["args"]["bytes"] for event in events if "DtoH" in event.get("name", "")]
+
+
+BOX = {"kind": "disordered", "cutoff": 40}
+LARGE = [
+    ("intensity", {"thermal__biso": 0.6}),
+    ("pdf", {"thermal": {"biso": 0.6, "delta2": 3}}),
+    ("structure_factor", {"periodic": BOX, "thermal__biso": 0.6}),
+    ("intensity", {"periodic": BOX, "thermal": {"biso": 0.6, "delta1": 1}, "expansion": 0.01}),
+    ("intensity", {"compute__tolerance": 1e-7}),
+    ("intensity", {"biso": True}),
+]
+
+
+@pytest.mark.parametrize(("name", "settings"), LARGE)
+def test_large_members_are_summed_in_place(device, name, settings):
+    if device == "cpu":
+        pytest.skip("for a GPU")
+    rng, settings = np.random.default_rng(1), dict(settings)
+    xyz = 2.7 * np.indices((58,) * 3).reshape(3, -1).T + rng.normal(0, 0.1, (2, 58**3, 3))
+    labels = ["Cd", "Se", "Se", "S"] * (58**3 // 4)
+    cell = [2.7 * 58] * 3 if "periodic" in settings else None
+    arrays = {"occupancy": np.where(np.arange(58**3) % 50, rng.uniform(0.5, 1, 58**3), 0)}
+    if settings.pop("biso", False):
+        arrays["biso"] = rng.uniform(0.3, 1, 58**3)
+    axis = np.arange(1, 10, 0.25)
+    tolerance = settings.setdefault("compute__tolerance", 1e-4)
+    tensors = {key: torch.tensor(value) for key, value in arrays.items()}
+    given = debye.Structure(labels, (), cell), torch.tensor(xyz), axis
+    with torch.profiler.profile() as profile:
+        got = getattr(curves, name)(*given, **tensors, **settings)
+    assert 0 < max(bytes_to_host(profile)) < xyz.nbytes / 8
+    settings["compute__tolerance"] = tolerance / 30
+    for row, positions in zip(got.cpu().numpy(), xyz, strict=True):
+        structure = debye.Structure(labels, positions, cell, **arrays)
+        wanted = getattr(debye, name)(structure, axis, **settings)
+        np.testing.assert_allclose(row, wanted, atol=tolerance * abs(wanted).max(), rtol=tolerance)
 
 
 def test_the_example_recovers_its_structure(device):

@@ -68,6 +68,8 @@ endif()
 set_tests_properties(sweep_cpu PROPERTIES COST 40)
 
 if(DEBYE_CUDA)
+  debye_sum_program(test_gpu_tiles test_gpu_tiles.c)
+  debye_sum_test(tiles_gpu test_gpu_tiles)
   debye_sum_program(test_launch test_launch.cu)
   set_target_properties(test_launch PROPERTIES CUDA_STANDARD 17)
   debye_sum_test(launch_gpu test_launch $<TARGET_FILE:debye>)

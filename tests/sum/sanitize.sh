@@ -18,10 +18,12 @@ for tool in memcheck racecheck initcheck synccheck; do
     check "$tool" ./test_rules gpu
     check "$tool" ./test_periodic gpu 'every_path*'
     check "$tool" ./test_own_terms gpu 'three_tiles*'
+    check "$tool" ./test_gpu_tiles
+    check "$tool" ./test_distances gpu 'shells_are*'
+    check "$tool" ./test_own_terms gpu 'periodic_boxes*'
     check "$tool" ./test_batch 600 11
     check "$tool" ../test_arrays gpu
 done
 check racecheck ./test_engines gpu 'tetrahedron*'
 check memcheck ./test_engines gpu 'every_size*'
-check memcheck ./test_distances gpu 'shells*'
 check memcheck ./test_units gpu 'atoms_past*'

@@ -252,7 +252,7 @@ static void make_points(model_system *system) {
         const double draw = uniform(recipe, WEIGHT, n);
         weight[n] = partial ? 1 - draw * (1 - recipe->occupancy) : draw < 0.1 ? 0 : 3 * draw - 1;
     }
-    system->job.points = (sum_points){count, xyz, groups, group, channels, weight, 0, NULL};
+    system->job.points = (sum_points){count, xyz, groups, group, channels, .weight = weight};
 }
 
 /* With contrast, the first two components all but cancel, as titanium and zirconium do. */

@@ -2,6 +2,8 @@
    distances that were kept or added. */
 #include <string.h>
 
+#include <string.h>
+
 #include "harness.h"
 #include "lattice.h"
 #include "sum/engine.h"
@@ -145,6 +147,35 @@ static void shells_are_those_of_the_reference(void **state) {
     }
 }
 
+/* Many shells of this crystal lie on the edge between two bins, where float cannot decide. */
+static void shells_of_a_large_crystal_are_exact(void **state) {
+    (void)state;
+    require_features(FEATURE_SHELLS | FEATURE_DISTANCES);
+    enum { SIDE = 21, POINTS = SIDE * SIDE * SIDE, COUNT = 2500 };
+    static double xyz[POINTS][3], wanted[COUNT];
+    const sum_shells shells = {COUNT, 0.01, 0.02};
+    memset(wanted, 0, sizeof wanted);
+    for (int n = 0; n < POINTS; n++) {
+        const int along[] = {n % SIDE, n / SIDE % SIDE, n / SIDE / SIDE};
+        double pairs = n > 0, square = 0;
+        for (int k = 0; k < 3; k++) {
+            xyz[n][k] = 1000 + 3 * along[k];
+            pairs *= (along[k] ? 2 : 1) * (SIDE - along[k]);
+            square += along[k] * along[k];
+        }
+        const size_t bin = (size_t)(150 * sqrt(square) + 1e-7);
+        if (bin < COUNT)
+            wanted[bin] += pairs;
+    }
+    model_system system = system_of(*xyz, POINTS, NULL, 0);
+    const sum_options options = engine_options();
+    sum_result result = count_shells(&system, shells, &options);
+    for (size_t k = 0; k < COUNT; k++)
+        expect_near(result.pairs[k], wanted[k], 0);
+    pool_release(&result.memory);
+    pool_release(&system.memory);
+}
+
 static double expect_from(const sum_distances *distances, const model_system *system,
                           const double *truth, double tolerance) {
     const sum_options options = engine_options();
@@ -286,6 +317,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(counted_pairs_take_widths_too),
         cmocka_unit_test(shells_count_the_neighbours_of_a_lattice),
         cmocka_unit_test(shells_are_those_of_the_reference),
+        cmocka_unit_test(shells_of_a_large_crystal_are_exact),
         cmocka_unit_test(kept_distances_serve_another_axis_and_other_widths),
         cmocka_unit_test(a_mixture_gives_the_mean),
         cmocka_unit_test(a_series_of_sincs_is_summed_on_any_axis),

@@ -88,7 +88,7 @@ static model_system crystal_make(crystal_recipe recipe) {
                                      channels ? recipe.channels : 1,
                                      channels ? weight : NULL,
                                      recipe.shares_site,
-                                     first_two};
+                                     .excluded = first_two};
     system.job.lattice = crystal;
     add_factors(&system);
     return system;

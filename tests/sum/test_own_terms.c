@@ -130,6 +130,31 @@ static void float_has_no_bias_in_a_large_crystal(void **state) {
         skip();
 }
 
+/* The even density is taken off exactly, so at small q a bias of the terms would stand alone. */
+static void float_has_no_bias_in_a_periodic_box(void **state) {
+    (void)state;
+    if (device != SUM_DEVICE_GPU)
+        skip();
+    for (size_t n = 0; n < 8; n++) {
+        model_system system = system_make(&(system_recipe){.shape = n % 2 ? "gold" : "liquid",
+                                                           .atoms = n < 4 ? 32000 : 500,
+                                                           .q_max = n % 4 < 2 ? 20 : 2,
+                                                           .q_count = 200,
+                                                           .biso = 1,
+                                                           .occupancy = 0.5,
+                                                           .cutoff = n % 3 ? 75 : 25,
+                                                           .sharp = n % 3 == 0});
+        const sum_points *points = &system.job.points;
+        for (size_t i = 0; i < points->count; i++) {
+            ((double *)points->weight)[i] = i % 3 ? 0.93 : 0.71;
+            ((double *)system.job.variances->own)[i] = i % 4 ? 0.003 : 0.011;
+        }
+        (void)expect_truth(&system, system_truth_by(&system, "histogram", device, 1e-7),
+                           by("histogram", 1e-4));
+        pool_release(&system.memory);
+    }
+}
+
 /* One launch, for the sanitizers. */
 static void three_tiles_in_small_windows(void **state) {
     (void)state;
@@ -326,6 +351,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(clusters_meet_every_tolerance),
         cmocka_unit_test(many_species_on_a_long_axis),
         cmocka_unit_test(float_has_no_bias_in_a_large_crystal),
+        cmocka_unit_test(float_has_no_bias_in_a_periodic_box),
         cmocka_unit_test(three_tiles_in_small_windows),
         cmocka_unit_test(widths_and_excluded_pairs),
         cmocka_unit_test(a_strain_is_right_on_either_device),

@@ -3,14 +3,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "gpu_batch.h"
+#include "sum/batch/large.h"
 #include "sum/gpu_visit.h"
 #include "sum/gradient.h"
 #include "sum/real_product.h"
-
-/* The values of a member that takes longer are left to the engines, which then repay their start.
- */
-static const double most_member_seconds = 0.05;
 
 /* Of a matrix product, in one launch. */
 enum { MOST_COLUMNS = 4000000 };
@@ -64,6 +60,7 @@ debye_status batch_terms_make(const batch_job *job, const sum_complex *factor, c
     if (!product)
         return OUT_OF_MEMORY(error);
     terms->product = product;
+    terms->factor = factor;
     for (size_t a = 0; a < groups; a++)
         for (size_t b = 0; b <= a; b++)
             for (size_t k = 0; k < count; k++)
@@ -129,6 +126,7 @@ debye_status batch_take(sum_batch *batch, const batch_job *job, batch_extent *ex
 static bool lay_out(const sum_batch *self, const batch_request *request, double tolerance,
                     cell_kind first, cell_kind second, batch_attempts *attempts) {
     attempts->allowed = tolerance;
+    attempts->sums = NULL;
     return request->terms->q_count <= MOST_COLUMNS &&
            (!request->curve || request->curve->rows <= MOST_COLUMNS) &&
            batch_lay_out(self->job, &self->survey, request->terms, tolerance, first,
@@ -137,14 +135,28 @@ static bool lay_out(const sum_batch *self, const batch_request *request, double 
                          &attempts->grid[1]);
 }
 
+/* Sums the members that are large. */
+static debye_status begin_values(const sum_batch *self, const batch_request *request, pool *memory,
+                                 batch_attempts *values, batch_route *route, debye_error *error) {
+    const taken_batch taken = {self->gpu, &self->visit.options, self->job, &self->survey};
+    return batch_sum_large(&taken, request, values->allowed, values->grid, memory, &values->sums,
+                           route, error);
+}
+
 debye_status batch_values(sum_batch *batch, const batch_request *request, double *errors,
                           bool *is_done, debye_error *error) {
     batch_attempts values;
-    *is_done = lay_out(batch, request, request->tolerance, CELLS_OF_MOMENTS, CELLS_NONE, &values) &&
-               values.grid->pairs * (values.grid->kind ? BATCH_CELL_SECONDS : BATCH_NODE_SECONDS) <=
-                   most_member_seconds;
-    return *is_done ? gpu_batch_values(batch->gpu, request, &values, errors, is_done, error)
-                    : DEBYE_OK;
+    *is_done = lay_out(batch, request, request->tolerance, CELLS_OF_MOMENTS, CELLS_NONE, &values);
+    if (!*is_done)
+        return DEBYE_OK;
+    pool scratch = {0};
+    batch_route route;
+    debye_status status = begin_values(batch, request, &scratch, &values, &route, error);
+    *is_done = route != SUMMED_FROM_HOST;
+    if (status == DEBYE_OK && *is_done)
+        status = gpu_batch_values(batch->gpu, request, &values, errors, is_done, error);
+    pool_release(&scratch);
+    return status;
 }
 
 debye_status batch_gradient(sum_batch *batch, const batch_request *request,
@@ -156,8 +168,17 @@ debye_status batch_gradient(sum_batch *batch, const batch_request *request,
         lay_out(batch, request, request->tolerance, CELLS_IN_FLOAT, CELLS_IN_DOUBLE, &pairs) &&
         (!needs_values ||
          lay_out(batch, request, request->value_tolerance, CELLS_NONE, CELLS_NONE, &values));
+    if (!*is_done)
+        return DEBYE_OK;
     pairs.allowed *= GRADIENT_TOLERANCES;
-    return *is_done ? gpu_batch_gradient(batch->gpu, request, needs_values ? &values : NULL, &pairs,
-                                         derivatives, is_done, error)
-                    : DEBYE_OK;
+    pool scratch = {0};
+    /* Values that cannot be summed in place are summed together, however long that takes. */
+    batch_route route;
+    debye_status status =
+        needs_values ? begin_values(batch, request, &scratch, &values, &route, error) : DEBYE_OK;
+    if (status == DEBYE_OK)
+        status = gpu_batch_gradient(batch->gpu, request, needs_values ? &values : NULL, &pairs,
+                                    derivatives, is_done, error);
+    pool_release(&scratch);
+    return status;
 }

@@ -9,12 +9,12 @@ static engine_cost cost(const task *work, const hardware *machine) {
     const bool has_cells = !work->variances && work->target > BATCH_LEAST_FLOAT_TOLERANCE;
     const double groups = (double)sum_pair_index((size_t)points->groups, 0);
     const double nodes = work->diameter * work->q_max + 100, count = (double)work->q_count;
-    return (engine_cost){
-        .seconds = batch_member_seconds(&machine->gpu, points, work->periodic, has_cells) +
-                   4e-9 * count +
-                   1e-13 * machine->gpu.double_cost * 3e13 / gpu_rate(&machine->gpu) * groups *
-                       nodes * (count + 1000),
-        .bytes = 50 * (double)points->count + 8 * groups * count};
+    return (engine_cost){.seconds = batch_member_seconds(&machine->gpu, points, work->periodic,
+                                                         has_cells, work->target) +
+                                    4e-9 * count +
+                                    1e-13 * machine->gpu.double_cost * 3e13 /
+                                        gpu_rate(&machine->gpu) * groups * nodes * (count + 1000),
+                         .bytes = 50 * (double)points->count + 8 * groups * count};
 }
 
 const engine batch_engine = {

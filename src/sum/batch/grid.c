@@ -140,6 +140,11 @@ bool batch_lay_out(const batch_job *job, const batch_survey *survey, const batch
     if (wanted != CELLS_NONE && has_even_variances(job, survey) &&
         !lay_out_cells(job, survey, smooth, tolerance, wanted, grid) && wanted == CELLS_IN_FLOAT)
         (void)lay_out_cells(job, survey, smooth, tolerance, CELLS_IN_DOUBLE, grid);
+    grid->has_float_nodes =
+        grid->kind == CELLS_NONE && (wanted == CELLS_OF_MOMENTS || wanted == CELLS_IN_FLOAT) &&
+        batch_nodes_suit_float(job->periodic, tolerance) && nodes <= most_float_cells;
+    if (grid->has_float_nodes)
+        grid->truncation = FLOAT_NODE_TAIL;
     grid->beyond = grid->end > 0 && grid->window_cutoff > 0
                        ? grid->end
                        : (int)((grid->longest + 1e-6 * survey->diameter) / grid->width + 3);

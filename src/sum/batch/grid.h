@@ -43,11 +43,12 @@ typedef struct {
 
     cell_kind kind;
     cell_rule rule;
-    double width;      /* cell n holds the distances that round to n width */
-    int first, end;    /* of the cells */
-    int beyond;        /* no pair that counts is placed in this cell, however it is rounded */
-    bool has_rest;     /* some pairs may be in no cell */
-    double truncation; /* the error of a cell's moments, for a wave of size 1 */
+    double width;         /* cell n holds the distances that round to n width */
+    int first, end;       /* of the cells */
+    int beyond;           /* no pair that counts is placed in this cell, however it is rounded */
+    bool has_float_nodes; /* there are no cells, and the pairs touch the nodes in float */
+    bool has_rest;        /* some pairs may be in no cell */
+    double truncation;    /* the error of a cell's moments, for a wave of size 1 */
 
     double pairs; /* that are met in the largest member, about */
 } batch_grid;
@@ -55,12 +56,31 @@ typedef struct {
 /* Seconds for a pair, in a cell or not, on a GPU that makes 3e13 operations a second. */
 #define BATCH_CELL_SECONDS 4e-12
 #define BATCH_NODE_SECONDS 1e-10
+#define BATCH_FLOAT_NODE_SECONDS 2e-11
+
+static inline double batch_pair_seconds(const batch_grid *grid) {
+    return grid->has_float_nodes      ? BATCH_FLOAT_NODE_SECONDS
+           : grid->kind == CELLS_NONE ? BATCH_NODE_SECONDS
+                                      : BATCH_CELL_SECONDS;
+}
 
 #define BATCH_LEAST_FLOAT_TOLERANCE 4e-6
+
+/* In float, a Gaussian is cut off so many deviations out, and what it then loses is this share of a
+   term. Errors of its shape grow by the gain at q_max, and leave the last figure of a pattern. */
+#define FLOAT_NODE_REACH 6.3F
+#define FLOAT_NODE_TAIL 3e-8
+#define FLOAT_NODE_GAIN 59.0F
+#define FLOAT_NODE_ERROR 1e-5
 
 /* How many images on each side, along one edge, a point of the cell can meet. */
 EVERYWHERE double batch_images_along(const periodic_cell *cell, double cutoff, int axis) {
     return ceil(cutoff * length_of(cell->reciprocal[axis]));
+}
+
+/* The even density of a box is taken off exactly, and would leave the errors of float. */
+static inline bool batch_nodes_suit_float(const sum_periodic *periodic, double tolerance) {
+    return !periodic && tolerance >= 3 * FLOAT_NODE_ERROR;
 }
 
 /* About how many pairs the kernels meet in a member, with those that only fill their tiles. */

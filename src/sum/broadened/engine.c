@@ -180,11 +180,27 @@ static double bits_needed(const task *work, const level_grid *grid) {
 /* Of a term in float, with the roundings that the pairs of one point in a tile share. */
 static const double float_noise = 0x1p-20, least_float_target = 3e-5;
 
-/* A pair in float is out of bin 0, and its moments fit in 21 bits. A window's error in float would
- * not be random. */
+/* Of a sum over so many pairs. The positive window leaves 0.03 of the squares of the terms. */
+static double float_variance(const task *work, double pairs) {
+    return (task_window_frequency(work) > 0 ? 0.03 : 1) * float_noise * float_noise * pairs;
+}
+
+/* The even density is taken off exactly, so any bias of the terms in float is left. The positive
+   window leaves under 0.15 of their sizes. */
+static double float_bias(const task *work, int a, int b, double q) {
+    const double share = task_window_frequency(work) > 0 ? 0.15 : 1;
+    return work->periodic ? 3e-10 * share * term_sizes(work, NULL, a, b, q) : 0;
+}
+
+/* A pair in float is out of bin 0, and its moments fit in 21 bits. */
 static double nearest_in_float(const task *work, const level_grid *grid, double bits) {
     const double nearest = greater(1 / level_scale(grid, grid->count - 1), exp2(bits - 21));
-    const bool serves = !work->periodic && !work->retried && work->target >= least_float_target &&
+    double error = 2 * ESTIMATE_SIGMAS * sqrt(float_variance(work, work->point_pairs));
+    for (int a = 0; work->periodic && a < work->set_count; a++)
+        for (int b = 0; b <= a; b++)
+            error += 2 * float_bias(work, a, b, work->q[0]);
+    const bool serves = !work->retried && work->target >= least_float_target &&
+                        error < 0.6 * work->target * task_floor(work) &&
                         8 * nearest < work->diameter &&
                         work->diameter * level_scale(grid, 0) < 0x1p17;
     return serves ? nearest : INFINITY;
@@ -202,9 +218,9 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const double passes = greater(1, lesser(1, 2 / cbrt(tiles)) * cells / greater(room, 1));
     /* A carry is slow, and comes whenever the moments, of about 2^bits / r, add up to 2^32. */
     const double carries = lesser(CELL_MOMENTS, exp2(bits - 32) * 8 / work->diameter);
-    const double in_double = work->periodic                                  ? 200
-                             : isfinite(nearest_in_float(work, &grid, bits)) ? 5
-                                                                             : 115;
+    const double in_double = isfinite(nearest_in_float(work, &grid, bits)) ? 5
+                             : work->periodic                              ? 200
+                                                                           : 115;
     const double operations =
         300 + 3000 * carries + greater(in_double * machine->gpu.double_cost, 150);
     cost.seconds += 2e-3 + work->point_pairs * passes * operations / gpu_rate(&machine->gpu);
@@ -222,7 +238,8 @@ static debye_status gpu_begin(session *pass, debye_error *error) {
     self->bits =
         (int)greater(lesser(bits_needed(pass->work, &self->grid), most_bits(&self->grid)), 0);
     self->nearest_in_float = nearest_in_float(pass->work, &self->grid, self->bits);
-    return gpu_open(pass->machine, &self->tiles.tiled, pass->total.count, &pass->gpu, error);
+    TRY(gpu_open(pass->machine, &pass->gpu, error));
+    return gpu_load(pass->gpu, &self->tiles.tiled, pass->total.count, error);
 }
 
 static debye_status gpu_run(session *pass, uint64_t *next, uint64_t end, double seconds,
@@ -236,14 +253,18 @@ static debye_status gpu_finish(session *pass, const engine_sums *sums, debye_err
     const broadened *self = pass->state;
     const task *work = pass->work;
     TRY(finish(pass, sums, error));
+    const bool in_float = isfinite(self->nearest_in_float);
     for (size_t k = 0; k < work->q_count; k++) {
         const double each =
             ldexp(grid_rounding_variance(work, &self->grid, work->q[k]), -2 * self->bits) +
-            (isfinite(self->nearest_in_float) ? float_noise * float_noise : 0);
-        for (int a = 0; a < work->set_count; a++)
-            for (int b = 0; b <= a; b++)
-                sums->variance[sum_pair_index((size_t)a, (size_t)b) * work->q_count + k] +=
-                    each * task_pairs_between(work, a, b);
+            (in_float ? float_variance(work, 1) : 0);
+        for (int a = 0; a < work->set_count; a++) {
+            for (int b = 0; b <= a; b++) {
+                const size_t at = sum_pair_index((size_t)a, (size_t)b) * work->q_count + k;
+                sums->variance[at] += each * task_pairs_between(work, a, b);
+                sums->bound[at] += in_float ? float_bias(work, a, b, work->q[k]) : 0;
+            }
+        }
     }
     return DEBYE_OK;
 }

@@ -83,7 +83,7 @@ static uint32_t spans_of_clumps(const task *work, double width, bin_span *spans)
 void find_spans(const task *work, bin_span spans[MOST_SPANS], binning *bins) {
     spans[0] = (bin_span){-MARGIN, (int64_t)(work->diameter / bins->width) + 2 + MARGIN, 0};
     const bool few = spans[0].end < FEW_BINS || (size_t)spans[0].end < work->entries / 16;
-    const bool whole = few || isfinite(work->cutoff) || work->entries == 0;
+    const bool whole = few || isfinite(work->cutoff) || work->entries == 0 || work->points->survey;
     bins->span_count = whole ? 1 : spans_of_clumps(work, bins->width, spans);
     bins->spans = spans;
     bins->slots = spans_number(spans, bins->span_count);

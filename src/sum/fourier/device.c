@@ -107,7 +107,8 @@ static debye_status open_device(session *pass, debye_error *error) {
                                 gpu_fourier_bytes(&job.largest[1], job.sets));
     const bool all = held_point_bytes(work, state->tuning.single) * (double)work->entries <= room;
     job.points = self->held = all ? work->entries : fewer(work->entries, LEAST_HELD_POINTS);
-    TRY(gpu_open(pass->machine, NULL, pass->total.count, &pass->gpu, error));
+    TRY(gpu_open(pass->machine, &pass->gpu, error));
+    TRY(gpu_load(pass->gpu, NULL, pass->total.count, error));
     TRY(gpu_fourier_open(pass->gpu, &job, &self->staged, error));
     for (int set = 0; set < work->set_count && self->held == work->entries; set++) {
         const size_t first = set_start(&state->list, set);

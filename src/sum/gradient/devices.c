@@ -26,8 +26,9 @@ bool sum_gradient_suits_gpu(const sum_job *job, const sum_options *options) {
     if (batch_can_take(job) &&
         seconds / threads > host_seconds + GPU_START_SECONDS * sum_share_of_start(options))
         context_look_for_gpu(options, &machine);
-    return machine.gpu.memory > 0 && batch_member_seconds(&machine.gpu, &job->points, job->periodic,
-                                                          !job->variances) < seconds / threads;
+    return machine.gpu.memory > 0 &&
+           batch_member_seconds(&machine.gpu, &job->points, job->periodic, !job->variances,
+                                options->tolerance) < seconds / threads;
 }
 
 typedef struct {

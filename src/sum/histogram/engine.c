@@ -24,11 +24,10 @@ static size_t tally_words(const task *work, const binning *bins) {
 }
 
 static engine_cost cost_on(const task *work, const hardware *machine,
-                           const histogram_device *device) {
+                           const histogram_device *device, engine_cost tiling_cost) {
     bin_span spans[MOST_SPANS];
     histogram_tuning tuning = histogram_tune(work, NULL, device);
     find_spans(work, spans, &tuning.bins);
-    const engine_cost tiling_cost = tiler_cost(work, machine);
     const engine_cost to_q = transform_cost(work, machine, &tuning.bins);
     const double words =
         (double)work->pair_count * (double)tuning.bins.slots * (tuning.bins.moments + NOISE_FIELDS);
@@ -37,19 +36,21 @@ static engine_cost cost_on(const task *work, const hardware *machine,
         .seconds = tiling_cost.seconds + tuning.seconds + to_q.seconds + 8e-9 * words + 4e-8 * sums,
         .bytes = tiling_cost.bytes + to_q.bytes + sizeof(wide) * words,
         /* A launch has sums of its own beside the tally. */
-        .device_bytes = tiling_cost.bytes + 2 * sizeof(wide) * words,
+        .device_bytes = tiling_cost.device_bytes + 2 * sizeof(wide) * words,
     };
 }
 
-static debye_status start(session *pass, const histogram_device *device, debye_error *error) {
+static debye_status start(session *pass, const histogram_device *device, const tiler *tiles,
+                          debye_error *error) {
     const task *work = pass->work;
     histogram *self = pass->state = POOL_ARRAY(&pass->memory, histogram, 1);
     if (!self)
         return OUT_OF_MEMORY(error);
-    TRY(tiler_start(pass, TILE_POINTS, &self->tiles, error));
+    self->tiles = *tiles;
     self->tuning = histogram_tuning_load(pass->tuning);
     if (!pass->tuning->chosen || !histogram_tuning_serves(work, &self->tuning)) {
         self->tuning = histogram_tune(work, &self->tiles, device);
+        self->tuning.has_gpu_tiles = tiles->is_from_gpu;
         histogram_tuning_store(&self->tuning, pass->tuning);
     }
     TRY(tiler_refine(pass, self->tuning.tile_radius, &self->tiles, error));
@@ -58,6 +59,7 @@ static debye_status start(session *pass, const histogram_device *device, debye_e
     TRY(tiler_number(pass, (uint32_t)lesser(self->tuning.strip, longest), &self->tiles, error));
     pass->units = self->tiles.tiled.units;
     self->bins = self->tuning.bins;
+    self->bins.is_of_shells = work->shells.count > 0;
     find_spans(work, self->spans, &self->bins);
     return session_make_tally(pass, tally_words(work, &self->bins), error);
 }
@@ -84,6 +86,7 @@ static histogram_device cpu_device(const hardware *machine, double threads) {
         .counted_units = 32,
         .measure_seconds = measure,
         .moment_seconds = measure / 12,
+        .shell_seconds = measure + 4 * measure / 12,
         .reject_sides = 0.72,
         .field_seconds = 2e-9 / threads,
     };
@@ -93,7 +96,7 @@ static engine_cost cpu_cost(const task *work, const hardware *machine) {
     const double tiles = (double)work->entries / TILE_POINTS + work->set_count;
     const double busy = lesser(machine->threads, tiles * tiles / 2 + work->point_pairs / 1e6);
     const histogram_device device = cpu_device(machine, busy);
-    engine_cost cost = cost_on(work, machine, &device);
+    engine_cost cost = cost_on(work, machine, &device, tiler_cost(work, machine));
     /* Only the part of its windows that a thread uses is ever given pages. */
     cost.bytes += busy * lesser(2.5 * CPU_MOMENT_BYTES, 3e5 + 500 * work->diameter * work->q_max);
     if (task_floor(work) < (double)work->entries)
@@ -104,7 +107,9 @@ static engine_cost cpu_cost(const task *work, const hardware *machine) {
 
 static debye_status cpu_start(session *pass, debye_error *error) {
     const histogram_device device = cpu_device(pass->machine, 1);
-    TRY(start(pass, &device, error));
+    tiler tiles;
+    TRY(tiler_start(pass, TILE_POINTS, &tiles, error));
+    TRY(start(pass, &device, &tiles, error));
     histogram *self = pass->state;
     const size_t threads = fewer((size_t)pass->machine->threads, pass->units);
     self->rooms = windows_make(&pass->memory, &self->bins, threads);
@@ -152,6 +157,7 @@ static histogram_device gpu_device(const hardware *machine) {
         .counted_units = USUAL_UNITS,
         .measure_seconds = 20 * in_double,
         .moment_seconds = 14 * operation + 2 * in_double,
+        .shell_seconds = 50 * operation + 0.5 * in_double,
         .reject_sides = 1.4,
         .window_seconds = 1e6 * operation,
         .field_seconds = 100 * operation + 4 * in_double,
@@ -163,18 +169,38 @@ static histogram_device gpu_device(const hardware *machine) {
     return device;
 }
 
+/* The host takes over where the sorting would crowd the card. */
+static bool wants_gpu_tiles(const task *work, const hardware *machine) {
+    return tiler_suits_gpu(work) &&
+           (work->points->is_on_gpu ||
+            GPU_TILING_BYTES * (double)work->points->count < machine->gpu.memory / 2);
+}
+
 static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const histogram_device device = gpu_device(machine);
-    engine_cost cost = cost_on(work, machine, &device);
-    cost.seconds += 2e-3;
+    const bool has_gpu_tiles = wants_gpu_tiles(work, machine);
+    engine_cost tiling_cost = (has_gpu_tiles ? tiler_cost_on_gpu : tiler_cost)(work, machine);
+    tiling_cost.device_bytes = greater(tiling_cost.device_bytes, tiling_cost.bytes);
+    engine_cost cost = cost_on(work, machine, &device, tiling_cost);
+    cost.seconds += 6e-4;
+    if (work->points->is_on_gpu && !has_gpu_tiles)
+        cost.device_bytes = INFINITY;
     return cost;
 }
 
 static debye_status gpu_begin(session *pass, debye_error *error) {
     const histogram_device device = gpu_device(pass->machine);
-    TRY(start(pass, &device, error));
+    const bool has_gpu_tiles =
+        pass->tuning->chosen
+            ? histogram_tuning_load(pass->tuning).has_gpu_tiles && tiler_suits_gpu(pass->work)
+            : wants_gpu_tiles(pass->work, pass->machine);
+    tiler tiles;
+    TRY(gpu_open(pass->machine, &pass->gpu, error));
+    TRY(has_gpu_tiles ? tiler_start_on_gpu(pass, &tiles, error)
+                      : tiler_start(pass, TILE_POINTS, &tiles, error));
+    TRY(start(pass, &device, &tiles, error));
     const histogram *self = pass->state;
-    return gpu_open(pass->machine, &self->tiles.tiled, pass->total.count, &pass->gpu, error);
+    return gpu_load(pass->gpu, &self->tiles.tiled, pass->total.count, error);
 }
 
 static debye_status gpu_run(session *pass, uint64_t *next, uint64_t end, double seconds,
@@ -187,7 +213,7 @@ const engine histogram_gpu_engine = {
     .name = "histogram",
     .device = SUM_DEVICE_GPU,
     .automatic = true,
-    .features = FEATURES,
+    .features = FEATURES | FEATURE_POINTS_ON_GPU,
     .successor = &broadened_gpu_engine,
     .cost = gpu_cost,
     .start = gpu_begin,

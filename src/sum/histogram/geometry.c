@@ -42,7 +42,8 @@ static void guess_radii(const task *work, double whole, geometry *shape) {
    their nearest few in a sample. */
 static double dense_radius(const sum_points *points) {
     enum { PROBES = 16, NEAREST = 4, MOST_SAMPLES = 1 << 14 };
-    const size_t samples = fewer(points->count * NEAREST / TILE_POINTS, MOST_SAMPLES);
+    const size_t samples =
+        points->survey ? 0 : fewer(points->count * NEAREST / TILE_POINTS, MOST_SAMPLES);
     double sum = 0;
     for (uint64_t probe = 0; probe < PROBES && samples > PROBES; probe++) {
         const double *from = &points->xyz[3 * (scramble(~probe - 1) % points->count)];
@@ -79,6 +80,7 @@ static geometry geometry_of_ball(const task *work, countable which) {
     return shape;
 }
 
+/* Adds each column to the furthest range that it is past. */
 static void add_row(const task *work, const tiler *tiles, countable which, const tile *row,
                     int row_set, geometry *shape) {
     const double stands_for = (double)work->entries / SAMPLED_ROWS;
@@ -87,18 +89,21 @@ static void add_row(const task *work, const tiler *tiles, countable which, const
     for (int set = 0; set < work->set_count; set++) {
         if (!can_count(&work->sets[set], which))
             continue;
+        const double weight = row_weight * squares_share(&work->sets[set]) / 2;
         for (uint32_t t = tiles->first_tile[set]; t < tiles->first_tile[set + 1]; t++) {
             const tile *column = &tiles->tiled.tiles[t];
             if (column == row && !which.own_tile)
                 continue;
-            const double apart = tiles_reach(row, column, (double[3]){0}).between_centres;
+            const double *from = row->centre, *to = column->centre;
+            const double apart =
+                length_of((double[]){to[0] - from[0], to[1] - from[1], to[2] - from[2]});
             /* Between two tiles that overlap, the mean of 1/r^2 is about 3.5 / radius^2. */
             const double r = greater(apart, 0.53 * greater(row->radius, column->radius));
-            const double weight = row_weight * column->weight * squares_share(&work->sets[set]) / 2;
-            for (int n = 0; n < RANGES && apart >= geometry_range(shape, n); n++) {
-                shape->pairs[n] += stands_for * column->count / 2;
-                shape->slopes[n] += weight * slope_squared(work->q_max, r);
-            }
+            int n = 0;
+            for (double range = 2 * shape->radius; n + 1 < RANGES && apart >= range; range *= 2)
+                n++;
+            shape->pairs[n] += stands_for * column->count / 2;
+            shape->slopes[n] += weight * column->weight * slope_squared(work->q_max, r);
         }
     }
 }
@@ -155,6 +160,10 @@ static geometry geometry_of_tiles(const task *work, const tiler *tiles, countabl
             set++;
         if (can_count(&work->sets[set], which))
             add_row(work, tiles, which, &tiles->tiled.tiles[row], set, &shape);
+    }
+    for (int n = RANGES - 1; n > 0; n--) {
+        shape.pairs[n - 1] += shape.pairs[n];
+        shape.slopes[n - 1] += shape.slopes[n];
     }
     return shape;
 }

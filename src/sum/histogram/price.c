@@ -73,7 +73,9 @@ double histogram_seconds(const task *work, const histogram_device *device, const
     const unit_windows each =
         windows_of_unit(work, shape, bins, lesser(shape->radius, largest), tiles * columns / units);
 
-    const double measured = device->measure_seconds + bins->moments * device->moment_seconds;
+    const double measured = work->shells.count
+                                ? device->shell_seconds
+                                : device->measure_seconds + bins->moments * device->moment_seconds;
     const double rejected = (kernel ? kernel : device->kernels)->pair_seconds;
     const double pairs = (kernel ? counted * kernel->pair_seconds : 0) +
                          (work->point_pairs - counted) * measured +

@@ -25,6 +25,7 @@ typedef struct {
     bool counts_own_tile;
     int counted_units;                      /* in place of USUAL_UNITS, when pairs are counted */
     double measure_seconds, moment_seconds; /* for a measured pair, and for each of its moments */
+    double shell_seconds;                   /* for a pair of a job with shells */
     double reject_sides;   /* pairs this many sides of a tile past the cutoff are still looked at */
     double window_seconds; /* for each window */
     double field_seconds;  /* for each field of a bin that goes from a window to the tally */

@@ -26,6 +26,8 @@ static const double most_bins = 0x1p21;
 
 /* After the point, where moments are integers. */
 enum { LEAST_BITS = 24, MOST_BITS = 45 };
+/* The count in a shell has 12 digits of a weight. */
+enum { SHELL_BITS = 40 };
 /* Likewise for weights. With more, a fine bin would hold too few pairs. */
 enum { LEAST_WEIGHT_BITS = 14, MOST_WEIGHT_BITS = 21 };
 
@@ -236,11 +238,10 @@ static histogram_tuning choose_bins(tuner *self, const geometry *shape) {
     return best;
 }
 
-/* Of a shell only the count is wanted. Where that is an integer, it has 12 digits of a weight. */
+/* Of a shell only the count is wanted. */
 static histogram_tuning shell_tuning(const tuner *self, const geometry *shape) {
-    enum { BITS = 40 };
-    histogram_tuning tuning = {.bins = {.rule = {.order = 1}, .moments = 4, .bits = BITS},
-                               .strip = 1 << (MOST_BITS - BITS)};
+    histogram_tuning tuning = {.bins = {.rule = {.order = 1}, .moments = 4, .bits = SHELL_BITS},
+                               .strip = 1 << (MOST_BITS - SHELL_BITS)};
     shell_bins(&self->work->shells, &tuning.bins);
     finish_bins(self, shape, NULL, 0, &tuning);
     return tuning;
@@ -260,7 +261,8 @@ histogram_tuning histogram_tune(const task *work, const tiler *tiles,
     return best;
 }
 
-/* Older checkpoints have zeros after `seconds`, which stand for plain counts and USUAL_UNITS. */
+/* Older checkpoints have zeros after `seconds`, which stand for plain counts, USUAL_UNITS and the
+   host's tiles. */
 typedef struct {
     double width, offset, step, measure_within, measure_below;
     int32_t moments, fine_bins, measured_bins, bits;
@@ -270,7 +272,7 @@ typedef struct {
     double seconds;
     int32_t further_orders, shift, weight_bits;
     uint16_t weighted, in_double;
-    int32_t further_units, unused_last;
+    int32_t further_units, has_gpu_tiles;
 } stored_tuning;
 
 _Static_assert(sizeof(stored_tuning) <= sizeof((sum_tuning *)0)->value, "the tuning must fit");
@@ -294,7 +296,8 @@ void histogram_tuning_store(const histogram_tuning *tuning, sum_tuning *words) {
                                   .weight_bits = bins->rule.weight_bits,
                                   .weighted = bins->rule.weighted,
                                   .in_double = bins->rule.in_double,
-                                  .further_units = tuning->least_units - USUAL_UNITS};
+                                  .further_units = tuning->least_units - USUAL_UNITS,
+                                  .has_gpu_tiles = tuning->has_gpu_tiles};
     *words = (sum_tuning){.chosen = true};
     memcpy(words->value, &stored, sizeof stored);
 }
@@ -307,12 +310,22 @@ histogram_tuning histogram_tuning_load(const sum_tuning *words) {
     const binning bins = {
         stored.width, stored.offset,  stored.step,      stored.measure_within, stored.measure_below,
         rule,         stored.moments, stored.fine_bins, stored.measured_bins,  .bits = stored.bits};
-    return (histogram_tuning){bins, stored.tile_radius, stored.strip,
-                              USUAL_UNITS + stored.further_units, stored.seconds};
+    return (histogram_tuning){bins,
+                              stored.tile_radius,
+                              stored.strip,
+                              USUAL_UNITS + stored.further_units,
+                              stored.has_gpu_tiles,
+                              stored.seconds};
 }
 
 bool histogram_tuning_serves(const task *work, const histogram_tuning *tuning) {
+    const binning *bins = &tuning->bins;
+    if (work->shells.count) {
+        binning wanted = {0};
+        shell_bins(&work->shells, &wanted);
+        return bins->bits == SHELL_BITS && bins->moments == 4 && bins->step == 0 &&
+               bins->width == wanted.width && bins->offset == wanted.offset;
+    }
     /* One made for a shorter axis has bins too wide for this one. */
-    return !work->shells.count && tuning->bins.offset == 0 &&
-           tuning->bins.width * task_highest_q(work) <= WIDEST_BIN * (1 + 1e-9);
+    return bins->offset == 0 && bins->width * task_highest_q(work) <= WIDEST_BIN * (1 + 1e-9);
 }

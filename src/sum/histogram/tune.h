@@ -10,7 +10,8 @@ typedef struct {
     double tile_radius; /* larger tiles are split */
     uint32_t strip;
     int least_units;
-    double seconds; /* expected for the pairs */
+    bool has_gpu_tiles; /* see tiler_start_on_gpu */
+    double seconds;     /* expected for the pairs */
 } histogram_tuning;
 
 /* Chooses the parameters. With no tiles yet, it takes the points to fill a ball evenly, which is

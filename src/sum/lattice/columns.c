@@ -114,7 +114,8 @@ debye_status columns_of_list(const sum_job *job, size_t size, pool *memory, sum_
     *made = *job;
     made->lattice = lattice;
     made->intensity_only = false;
-    made->points = (sum_points){count, xyz, cell->groups, group, cell->channels, weight, 0, pairs};
+    made->points =
+        (sum_points){count, xyz, cell->groups, group, cell->channels, weight, .excluded = pairs};
     *is_made = exclude_columns(cell, list, first, pairs, &made->points.excluded_count);
     return DEBYE_OK;
 }

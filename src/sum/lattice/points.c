@@ -97,7 +97,6 @@ void lattice_survey(task *work, point_set *sets) {
     work->entries = 0;
     for (point_set *set = sets; set < sets + work->set_count; set++) {
         set->count = (size_t)ceil(set->sizes);
-        set->bounds = work->bounds;
         work->entries += set->count;
     }
     work->diameter = 2 * radius;

@@ -3,12 +3,11 @@
 
 #include <string.h>
 
+#include "gpu.h"
 #include "sum/tiles/images.h"
 
 /* Smaller parts of a set are split on the thread that has them. */
 enum { LEAST_SHARED_POINTS = 4096 };
-/* A tile is cut in two when each part would have less than this share of its radius. */
-static const double gap_share = 0.25;
 
 static double coordinate(const tile_point *point, int axis) {
     return axis == 0 ? point->x : axis == 1 ? point->y : point->z;
@@ -107,14 +106,12 @@ static bool cut(tile_point *all, const tile *whole, double radius, tile parts[2]
         return false;
     tile_point *points = &all[whole->first];
     const size_t count = (size_t)whole->count;
-    int axis = whole->half[1] > whole->half[0];
-    axis = whole->half[2] > whole->half[axis] ? 2 : axis;
+    const int axis = tile_longest_axis(whole);
     size_t low = partition(points, count, axis, whole->centre[axis]);
     if (low > 0 && low < count) {
         parts[0] = tile_around(all, whole->first, low);
         parts[1] = tile_around(all, whole->first + low, count - low);
-        /* Two points always have a gap between them, so a few are left together. */
-        if (count > 8 && greater(parts[0].radius, parts[1].radius) < gap_share * whole->radius)
+        if (is_wide_gap(whole, parts))
             return true;
     }
     if (whole->radius <= radius)
@@ -197,6 +194,15 @@ static debye_status join_cuts(session *pass, const tile_cuts *cuts, tiler *self,
     return DEBYE_OK;
 }
 
+static debye_status fetch_points(session *pass, tiler *self, debye_error *error) {
+    const tile_point *on_gpu = self->tiled.points;
+    const size_t count = self->tiled.point_count;
+    self->tiled.points = self->points = session_take_large(pass, count, sizeof *on_gpu);
+    if (!self->points)
+        return OUT_OF_MEMORY(error);
+    return gpu_copy(pass->gpu, self->points, on_gpu, count * sizeof *on_gpu, error);
+}
+
 debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error *error) {
     const tile *old = self->tiled.tiles;
     const int threads = pass->machine->threads;
@@ -205,6 +211,8 @@ debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error
         to_cut += old[n].radius < radius ? 0 : (size_t)old[n].count;
     if (to_cut == 0)
         return DEBYE_OK;
+    if (!self->points)
+        TRY(fetch_points(pass, self, error));
     pool scratch = {0};
     tile_cuts *cuts = POOL_ARRAY(&scratch, tile_cuts, self->tiled.tile_count);
     pool *own = POOL_ARRAY(&scratch, pool, (size_t)threads);
@@ -292,7 +300,7 @@ static debye_status start(session *pass, int capacity, bool numbered, tiler *sel
                           .point_count = count,
                           .tile_count = first_tile[parts],
                           .cutoff = INFINITY};
-    *self = (tiler){tiled, points, first_tile, layers, entries};
+    *self = (tiler){tiled, points, first_tile, layers, .entries = entries};
     return tiler_refine(pass, INFINITY, self, error);
 }
 
@@ -357,18 +365,26 @@ debye_status tiler_number(session *pass, uint32_t strip, tiler *self, debye_erro
     return isfinite(work->cutoff) ? images_list(pass, strip, self, error) : DEBYE_OK;
 }
 
-engine_cost tiler_cost(const task *work, const hardware *machine) {
+/* With the images of a small cell. */
+static double points_in_tiles(const task *work) {
     int copies[3];
     images_supercell(work, copies);
-    const double points = (double)(work->entries * (2 * images_in_a_layer(copies) + 1));
-    engine_cost cost = entries_cost(work, machine);
-    cost.seconds += points * (1.5e-8 + 1e-7 / machine->threads);
-    cost.bytes += points * (sizeof(tile_point) + 8.0 * sizeof(tile) / TILE_POINTS) +
-                  sizeof(unit_block) * (double)work->pair_count;
-    if (isfinite(work->cutoff)) {
-        const double units = images_expected(work).units;
-        cost.seconds += 2e-6 * units / machine->threads;
-        cost.bytes += sizeof(listed_unit) * units;
-    }
+    return (double)(work->entries * (2 * images_in_a_layer(copies) + 1));
+}
+
+engine_cost tiler_cost_of_units(const task *work, const hardware *machine) {
+    const double units = isfinite(work->cutoff) ? images_expected(work).units : 0;
+    return (engine_cost){.seconds = 2e-6 * units / machine->threads,
+                         .bytes = points_in_tiles(work) * 8 * sizeof(tile) / TILE_POINTS +
+                                  sizeof(unit_block) * (double)work->pair_count +
+                                  sizeof(listed_unit) * units};
+}
+
+engine_cost tiler_cost(const task *work, const hardware *machine) {
+    const double points = points_in_tiles(work);
+    const engine_cost listing = entries_cost(work, machine);
+    engine_cost cost = tiler_cost_of_units(work, machine);
+    cost.seconds += listing.seconds + points * (1.5e-8 + 1e-7 / machine->threads);
+    cost.bytes += listing.bytes + points * sizeof(tile_point);
     return cost;
 }

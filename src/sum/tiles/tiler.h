@@ -7,10 +7,12 @@
 
 typedef struct {
     tiling tiled;
-    tile_point *points;   /* the same as tiled.points, to be reordered */
+    tile_point
+        *points; /* the same as tiled.points, to be reordered; NULL while those are on a GPU */
     uint32_t *first_tile; /* of each set in each layer, and one past the last */
     int layers;           /* more than 1 for a supercell: see images.h */
     entry_list entries;
+    bool is_from_gpu;
 } tiler;
 
 /* Whether engines see no negative weight in a set. */
@@ -32,7 +34,14 @@ debye_status tiler_refine(session *pass, double radius, tiler *self, debye_error
 /* Numbers the units, each a tile and a strip of at most `strip` tiles. */
 debye_status tiler_number(session *pass, uint32_t strip, tiler *self, debye_error *error);
 
-/* What tiling takes. */
+/* What tiling takes, and the part of that which is the host's on either device. */
 engine_cost tiler_cost(const task *work, const hardware *machine);
+engine_cost tiler_cost_of_units(const task *work, const hardware *machine);
+
+/* device.c: tiler_start on the session's open GPU, with TILE_POINTS. Its tiles are not the same as
+   the host's, so a tuning must say which it is for. Its entries list no points. */
+bool tiler_suits_gpu(const task *work);
+debye_status tiler_start_on_gpu(session *pass, tiler *self, debye_error *error);
+engine_cost tiler_cost_on_gpu(const task *work, const hardware *machine);
 
 #endif

@@ -21,6 +21,17 @@ typedef struct {
     float weight; /* the sum of its points' weights */
 } tile;
 
+EVERYWHERE int tile_longest_axis(const tile *of) {
+    const int axis = of->half[1] > of->half[0];
+    return of->half[2] > greater(of->half[0], of->half[1]) ? 2 : axis;
+}
+
+/* Whether the parts of a tile, on the two sides of its middle, are far enough apart to be tiles of
+   their own. Two points always have a gap between them, so a few are left together. */
+EVERYWHERE bool is_wide_gap(const tile *whole, const tile parts[2]) {
+    return whole->count > 8 && greater(parts[0].radius, parts[1].radius) < whole->radius / 4;
+}
+
 /* The units of one pair of sets: each tile of the smaller set, a row, against strips of columns.
    Within one set a row meets itself and the half of the tiles that follow it round a circle, so
    that all rows are as long. */

@@ -145,11 +145,10 @@ static debye_status run_part(array_model *self, sum_batch *batch, const debye_ar
     *is_done = !self->curve.is_too_large;
     if (!*is_done)
         return DEBYE_OK;
-    const double share = 1 - INSTRUMENT_SHARE * (calc->grid.reach.smeared > 0);
     const batch_request request = {
         &self->curve.terms,
         &self->curve.map,
-        share * calc->view.model->tolerance,
+        grid_share_for_sums(&calc->grid) * calc->view.model->tolerance,
         GRADIENT_VALUE_TOLERANCE,
         part_of(rows, is_single, first_copy * self->members * self->curve.map.rows),
         calc->with.options.threads};

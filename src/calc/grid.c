@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "base/limits.h"
 
+/* The part of the tolerance that an instrument which smears may use up. */
+static const double instrument_share = 0.1;
+
 /* In standard deviations: how far thermal motion carries a distance. */
 static const double blur_sigmas = 7;
 /* In angstrom: dividing by the mean of f, squared, spreads the distances farther than f does. */
@@ -115,11 +118,15 @@ debye_status grid_make(const model_view *view, grid_reach reach, q_grid *grid, d
                          seen_with->source.lines ? beam_mean_wavelength(&seen_with->source) : 0};
     if (request->wants[CURVE_INTENSITY])
         TRY(instrument_plan(&view->instrument, request->along, request->shown.count, reach.smeared,
-                            INSTRUMENT_SHARE * view->model->tolerance, view->instrument_varies,
+                            instrument_share * view->model->tolerance, view->instrument_varies,
                             &grid->memory, &grid->nodes, error));
     if (request->wants[CURVE_PDF])
         TRY(make_rule(request, grid, error));
     return join(view, grid, error);
+}
+
+double grid_share_for_sums(const q_grid *grid) {
+    return grid->reach.smeared > 0 ? 1 - instrument_share : 1;
 }
 
 debye_status grid_plan_transform(q_grid *grid, const curve_request *request,

@@ -5,9 +5,6 @@
 #include "calc/sample.h"
 #include "physics/pdf.h"
 
-/* The part of the tolerance that an instrument which smears may use up. */
-#define INSTRUMENT_SHARE 0.1
-
 typedef struct {
     size_t first, count;
 } node_span;
@@ -48,6 +45,9 @@ grid_reach grid_reach_of(const model_view *view, const species_table *species,
                          sample_extent extent);
 
 debye_status grid_make(const model_view *view, grid_reach reach, q_grid *grid, debye_error *error);
+
+/* The part of the tolerance that the instrument leaves for the sums. */
+double grid_share_for_sums(const q_grid *grid);
 
 /* Makes G(r) quicker, and no different, for a grid that will serve many curves of this request. */
 debye_status grid_plan_transform(q_grid *grid, const curve_request *request,

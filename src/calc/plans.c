@@ -23,8 +23,7 @@ double frame_tolerance(const calculator *calc, const calc_frame *frame) {
     /* Each frame is allowed tolerance * max(I, self), and the mean of that may be twice what the
        mean is allowed. */
     const bool averaged = frame->is_one_of_several && !calc->view.model->keeps_frames_apart;
-    const bool smeared = calc->grid.reach.smeared > 0;
-    return whole * (1 - INSTRUMENT_SHARE * smeared) / (averaged ? 2 : 1);
+    return whole * grid_share_for_sums(&calc->grid) / (averaged ? 2 : 1);
 }
 
 static double bytes_taken(const calculator *calc, const calc_frame *frame) {

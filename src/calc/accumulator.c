@@ -56,6 +56,12 @@ double *accumulator_curve(const curve_accumulator *sum, const curve_request *req
     return &sum->value[column_start(request, column) + rows_before(request, which)];
 }
 
+accumulator_range accumulator_unshown(const curve_request *request) {
+    const size_t rows = request_rows(request, CURVE_INTENSITY);
+    return request->normalisation == NORMALISE_SELF ? (accumulator_range){COUNTERS + rows, rows}
+                                                    : (accumulator_range){COUNTERS, 2 * rows};
+}
+
 /* A table that is being made. */
 typedef struct {
     const curve_accumulator *sum;

@@ -48,6 +48,14 @@ static inline guinier_law accumulator_guinier(const curve_accumulator *sum) {
                          sqrt(sum->value[COUNTER_SPREAD] / sum->value[COUNTER_FORWARD])};
 }
 
+/* Some numbers of an accumulator. */
+typedef struct {
+    size_t first, count;
+} accumulator_range;
+
+/* Those that accumulator_table does not read. */
+accumulator_range accumulator_unshown(const curve_request *request);
+
 /* Makes the table of a curve, with a column for every pair of the species table, in memory of the
    pool. An empty accumulator gives nan. */
 debye_status accumulator_table(const curve_accumulator *sum, const model_view *view,

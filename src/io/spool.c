@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-enum { BUFFER_BYTES = 1 << 17 };
+enum { BUFFER_BYTES = 1 << 19 };
 
 static const char *folder(void) {
     const char *chosen = getenv("TMPDIR");

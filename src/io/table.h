@@ -7,33 +7,23 @@
 #include "base/listener.h"
 #include "io/output.h"
 
-/* Set the first four and zero the rest. */
+/* One or more tables of one shape, which follow each other in a file. */
 typedef struct {
-    output_file *file;
-    const listener *caller;
-    int threads;
-    size_t blocks; /* of one shape, that the file will have; 0 if it is one plain table */
-
-    pool memory;
-    size_t rows, columns;
-    struct table_piece *waiting, *printed; /* each [capacity] */
-    size_t waiting_count, printed_count, capacity;
-    struct axis_row *axis; /* the first column of the first block, as printed */
-    size_t axis_rows;
-} table_writer;
+    size_t count;
+    /* Makes a table in memory of the pool, and adds the start of its header. Several threads call
+       it at once. */
+    debye_status (*make)(const void *context, size_t index, pool *memory, text_buffer *header,
+                         debye_table *table, debye_error *error);
+    const void *context;
+} table_blocks;
 
 bool table_is_numpy(const output_file *file);
 
-/* Adds what `buffer` holds, which is the start of the header, and then the table. Empties the
-   buffer. */
-debye_status table_add(table_writer *writer, text_buffer *buffer, const debye_table *table,
-                       debye_error *error);
-
-/* Writes what still waits if `status` is DEBYE_OK, and releases the writer in any case. */
-debye_status table_finish(table_writer *writer, debye_status status, debye_error *error);
-
-/* Writes a file of one small table. */
+/* Each writes what `buffer` holds, which is the start of the header, and then the rest of the file.
+   They empty the buffer. */
 debye_status table_write(output_file *file, text_buffer *buffer, const debye_table *table,
-                         const listener *caller, debye_error *error);
+                         int threads, const listener *caller, debye_error *error);
+debye_status table_write_blocks(output_file *file, text_buffer *buffer, const table_blocks *blocks,
+                                int threads, const listener *caller, debye_error *error);
 
 #endif

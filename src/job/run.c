@@ -78,6 +78,9 @@ static debye_status compute_batches(job_work *work, debye_error *error) {
                        .calc = calc,
                        .blocks = &work->results->blocks,
                        .failed = &work->results->failed};
+    /* The format of a checkpoint has whole accumulators, which are up to three times as large. */
+    if (!work->saved)
+        state.blocks->left_out = accumulator_unshown(&calc->view.request);
     size_t turn = 0;
     stream_fill(stream, &work->batch[turn]);
     while (work->batch[turn].count > 0) {

@@ -13,6 +13,7 @@ typedef struct {
 
 /* A zeroed one is empty. */
 typedef struct {
+    accumulator_range left_out; /* of each accumulator; to be set before the first is added */
     spool spooled;
     pool memory;
     size_t count, capacity;
@@ -28,7 +29,12 @@ debye_status blocks_add(block_store *blocks, frame_label label, const curve_accu
 /* The bytes in the spool. */
 size_t blocks_bytes(const block_store *blocks);
 
-/* Makes blocks->table, after spool_finish. */
+/* After spool_finish: makes a table in memory of the pool. Threads may call it at once. */
+debye_status blocks_make_table(const block_store *blocks, size_t index, const calculator *calc,
+                               curve_kind which, pool *memory, debye_table *table,
+                               debye_error *error);
+
+/* The same for blocks->table. */
 debye_status blocks_read(block_store *blocks, size_t index, const calculator *calc,
                          curve_kind which, debye_error *error);
 

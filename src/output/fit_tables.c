@@ -138,9 +138,9 @@ debye_status fit_write(const job_results *results, output_file *file, text_buffe
         [FIT_CONVERGED] = "ok", [FIT_UNCONVERGED] = "unconverged", [FIT_FAILED] = "failed"};
     const fit_results *fit = results->fit;
     if (fit->rows.count == 0)
-        return table_write(file, buffer, &fit->table, caller, error);
+        return table_write(file, buffer, &fit->table, 1, caller, error);
     if (table_is_numpy(file))
-        return table_write(file, buffer, &fit->screening, caller, error);
+        return table_write(file, buffer, &fit->screening, 1, caller, error);
     const size_t columns = fit->screening.columns;
     text_add(buffer, "# name");
     for (size_t i = ROW_STATUS; i < columns; i++)

@@ -11,21 +11,24 @@ typedef struct {
     text_buffer buffer;
 } writing;
 
-static debye_status add_blocks(writing *self, curve_kind which, table_writer *writer,
-                               debye_error *error) {
-    block_store *blocks = &self->results->blocks;
-    for (size_t i = 0; i < blocks->count; i++) {
-        const frame_label label = blocks->places[i].label;
-        TRY(blocks_read(blocks, i, self->results->curves.calc, which, error));
-        text_add(&self->buffer, "%s# ", i ? "\n\n" : "");
-        text_add_quoted(&self->buffer, results_file(self->results, label.file));
-        if (label.frame == NO_FRAME)
-            text_add(&self->buffer, " failed\n");
-        else
-            text_add(&self->buffer, " frame %zu\n", label.frame);
-        TRY(table_add(writer, &self->buffer, &blocks->table, error));
-    }
-    return DEBYE_OK;
+typedef struct {
+    const job_results *results;
+    curve_kind which;
+} block_source;
+
+static debye_status make_block(const void *context, size_t index, pool *memory, text_buffer *header,
+                               debye_table *table, debye_error *error) {
+    const block_source *source = context;
+    const job_results *results = source->results;
+    const frame_label label = results->blocks.places[index].label;
+    text_add(header, "%s# ", index ? "\n\n" : "");
+    text_add_quoted(header, results_file(results, label.file));
+    if (label.frame == NO_FRAME)
+        text_add(header, " failed\n");
+    else
+        text_add(header, " frame %zu\n", label.frame);
+    return blocks_make_table(&results->blocks, index, results->curves.calc, source->which, memory,
+                             table, error);
 }
 
 static debye_status write_fit(writing *self, curve_kind which, output_file *file,
@@ -45,14 +48,13 @@ static debye_status write_curve(writing *self, curve_kind which, output_file *fi
         return write_fit(self, which, file, error);
     warnings_start_header(results->warnings, &self->buffer);
     curves_add_header(results, &results->curves, which, &self->buffer);
-    table_writer writer = {.file = file,
-                           .caller = self->caller,
-                           .threads = (int)results->config->settings.of[COMPUTE_THREADS].number,
-                           .blocks = results->blocks.count};
-    const debye_status status =
-        writer.blocks ? add_blocks(self, which, &writer, error)
-                      : table_add(&writer, &self->buffer, &results->curves.mean[which], error);
-    return table_finish(&writer, status, error);
+    const int threads = (int)results->config->settings.of[COMPUTE_THREADS].number;
+    const table_blocks blocks = {results->blocks.count, make_block,
+                                 &(block_source){results, which}};
+    return blocks.count
+               ? table_write_blocks(file, &self->buffer, &blocks, threads, self->caller, error)
+               : table_write(file, &self->buffer, &results->curves.mean[which], threads,
+                             self->caller, error);
 }
 
 static debye_status write_plot(writing *self, curve_kind which, output_file *file,
@@ -96,7 +98,7 @@ static debye_status write_sizes(writing *self, curve_kind which, output_file *fi
     fit_add_header(fit, &self->buffer);
     text_add(&self->buffer,
              "# Number and volume fractions, in bins of equal width in ln D; each adds up to 1.\n");
-    return table_write(file, &self->buffer, &fit->found->sizes.table, self->caller, error);
+    return table_write(file, &self->buffer, &fit->found->sizes.table, 1, self->caller, error);
 }
 
 static debye_status write_cif(writing *self, curve_kind which, output_file *file,

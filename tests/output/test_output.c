@@ -31,43 +31,60 @@ TEST(a_table_has_a_header_and_twelve_digits) {
                                                "1.50000000000e+00 4.41693160000e+01\n"));
 }
 
-/* Dimers 1, 2, 3... A long, on an axis that takes several pieces of the writer. */
-enum { DIMERS = 5, LONG_AXIS = 20001 };
+/* A piece of the writer holds many of the first blocks, one of the second, and part of the third.
+ */
+typedef struct {
+    size_t blocks, rows;
+} stack;
 
-static void use_dimers(const char *settings) {
+static const stack stacks[] = {{700, 101}, {3, 20001}, {2, 40001}};
+
+/* Dimers 1, 2, 3... A long, with q in steps of 0.001. */
+static void use_dimers(stack shape, const char *settings) {
     fresh_job();
     text_buffer text = {0};
-    for (int i = 1; i <= DIMERS; i++)
-        text_add(&text, "2\n\nC 0 0 0\nC 0 0 %d\n", i);
-    write_file("a.xyz", text_string(&text));
-    text_release(&text);
-    use_settings("structure.file=a.xyz radiation=unit q.min=0 q.max=20 q.step=0.001 "
+    for (size_t i = 1; i <= shape.blocks; i++)
+        text_add(&text, "2\n\nC 0 0 0\nC 0 0 %zu\n", i);
+    write_file("a.xyz", kept_text(&text));
+    text_add(&text, "q.max=%g %s", 0.001 * (double)(shape.rows - 1), settings);
+    use_settings("structure.file=a.xyz radiation=unit q.min=0 q.step=0.001 "
                  "compute.method=reference compute.threads=3");
-    use_settings(settings);
+    use_settings(kept_text(&text));
 }
 
-TEST(long_blocks_printed_on_several_threads_are_whole_and_in_order) {
-    use_dimers("output.frames=each");
+static void check_blocks(stack shape, const char *settings, double divisor) {
+    use_dimers(shape, settings);
     span rest = span_of(printed_table());
     size_t rows = 0;
     while (!span_is_empty(rest)) {
         span line = span_cut(&rest, '\n');
         if (span_is_empty(line) || *line.at == '#') {
-            assert_int_equal(rows % LONG_AXIS, 0);
+            assert_int_equal(rows % shape.rows, 0);
             continue;
         }
         double q = 0, intensity = 0;
         assert_true(number_parse(span_word(&line), &q) &&
                     number_parse(span_trim(line), &intensity));
-        const size_t length = 1 + rows / LONG_AXIS;
-        assert_near(q, 0.001 * (double)(rows++ % LONG_AXIS), 1e-10);
-        assert_near(intensity, dimer_intensity(q, (double)length), 1e-10);
+        const size_t length = 1 + rows / shape.rows;
+        assert_near(q, 0.001 * (double)(rows++ % shape.rows), 1e-10);
+        assert_near(intensity, dimer_intensity(q, (double)length) / divisor, 1e-10);
     }
-    assert_int_equal(rows, DIMERS * LONG_AXIS);
+    assert_int_equal(rows, shape.blocks * shape.rows);
+}
+
+TEST(blocks_printed_on_several_threads_are_whole_and_in_order) {
+    for (size_t i = 0; i < COUNT_OF(stacks); i++)
+        check_blocks(stacks[i], "output.frames=each", 1);
+}
+
+TEST(each_block_is_divided_by_its_self_term) {
+    check_blocks((stack){3, 11}, "output.frames=each output.normalisation=self", 2);
 }
 
 /* As numpy.lib.format describes version 1.0. */
-static void check_numpy_file(const char *shape, size_t blocks) {
+static void check_numpy_file(stack shape, const char *settings, const char *stated) {
+    use_dimers(shape, settings);
+    use_settings("output.intensity=a.npy");
     assert_ok(run_and_write());
     FILE *file = fopen("a.npy", "rb");
     unsigned char lead[10] = {0};
@@ -76,23 +93,22 @@ static void check_numpy_file(const char *shape, size_t blocks) {
     assert_memory_equal(lead, "\x93NUMPY\1\0", 8);
     assert_true(lead[9] == 0 && (10 + lead[8]) % 64 == 0 && fread(header, lead[8], 1, file) == 1);
     assert_contains(header, "f8', 'fortran_order': False, 'shape': ");
-    assert_contains(header, shape);
+    assert_contains(header, stated);
     assert_int_equal(header[lead[8] - 1], '\n');
     size_t rows = 0;
     for (double row[2]; fread(row, sizeof row, 1, file) == 1; rows++) {
-        const size_t length = 1 + rows / LONG_AXIS;
-        assert_near(row[0], 0.001 * (double)(rows % LONG_AXIS), 1e-12);
+        const size_t length = 1 + rows / shape.rows;
+        assert_near(row[0], 0.001 * (double)(rows % shape.rows), 1e-12);
         assert_near(row[1], dimer_intensity(row[0], (double)length), 1e-12);
     }
-    assert_int_equal(rows, blocks * LONG_AXIS);
+    assert_int_equal(rows, shape.blocks * shape.rows);
     assert_int_equal(fclose(file), 0);
 }
 
 TEST(a_table_named_npy_is_a_numpy_array) {
-    use_dimers("output.intensity=a.npy structure.frames.last=0");
-    check_numpy_file("(20001, 2)", 1);
-    use_dimers("output.intensity=a.npy output.frames=each");
-    check_numpy_file("(5, 20001, 2)", DIMERS);
+    check_numpy_file((stack){1, 20001}, "", "(20001, 2)");
+    check_numpy_file(stacks[0], "output.frames=each", "(700, 101, 2)");
+    check_numpy_file(stacks[2], "output.frames=each", "(2, 40001, 2)");
 }
 
 TEST(the_report_has_every_key) {
@@ -231,7 +247,8 @@ TEST(a_link_is_written_through_and_permissions_are_kept) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_table_has_a_header_and_twelve_digits),
-        CASE(long_blocks_printed_on_several_threads_are_whole_and_in_order),
+        CASE(blocks_printed_on_several_threads_are_whole_and_in_order),
+        CASE(each_block_is_divided_by_its_self_term),
         CASE(a_table_named_npy_is_a_numpy_array),
         CASE(the_report_has_every_key),
         CASE(text_from_the_input_stays_text),

@@ -16,12 +16,31 @@ static inline uint64_t bytes_load(const char *at) {
     return word;
 }
 
+typedef unsigned char sixteen_bytes __attribute__((vector_size(16)));
+
+static inline size_t bytes_count(const char *at, size_t length, char wanted) {
+    enum { STEP = sizeof(sixteen_bytes) };
+    size_t count = 0;
+    while (length >= STEP) {
+        sixteen_bytes counts = {0}, text;
+        for (int i = 0; i < UINT8_MAX && length >= STEP; i++, at += STEP, length -= STEP) {
+            memcpy(&text, at, STEP);
+            counts -= (sixteen_bytes)(text == (unsigned char)wanted);
+        }
+        for (int i = 0; i < STEP; i++)
+            count += counts[i];
+    }
+    while (length > 0)
+        count += at[--length] == wanted;
+    return count;
+}
+
 /* A bit for each of sixteen characters, the first lowest, set where it is white space. */
 static inline uint64_t bytes_find_spaces(const char *at) {
-    typedef unsigned char sixteen __attribute__((vector_size(16)));
-    sixteen text;
+    sixteen_bytes text;
     memcpy(&text, at, sizeof text);
-    const sixteen marks = (sixteen)((text == ' ') | ((sixteen)(text - '\t') <= '\r' - '\t')) & 1;
+    const sixteen_bytes marks =
+        (sixteen_bytes)((text == ' ') | ((sixteen_bytes)(text - '\t') <= '\r' - '\t')) & 1;
     /* The product gathers the low bit of every byte into the top byte. */
     const uint64_t gather = UINT64_C(0x0102040810204080);
     return bytes_load((const char *)&marks) * gather >> 56 |

@@ -210,7 +210,11 @@ void sample_add_up(sample *made, const species_table *species, const double *cop
     const size_t groups = (size_t)points->groups;
     memset(made->occupied, 0, groups * sizeof *made->occupied);
     memset(made->overlap, 0, groups * sizeof *made->overlap);
-    for (size_t i = 0; i < points->count; i++) {
+    /* The sum below waits for each addition, which takes 4 ms for a million atoms. */
+    const bool is_plain = !points->group && !points->weight && !copies;
+    if (is_plain && groups > 0)
+        made->overlap[0] = made->occupied[0] = (double)points->count;
+    for (size_t i = 0; !is_plain && i < points->count; i++) {
         const size_t group = points->group ? points->group[i] : 0;
         const double occupancy = points->weight ? points->weight[i] : 1;
         const double times = copies ? copies[i] : 1;

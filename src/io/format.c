@@ -1,6 +1,8 @@
 /* The steps that the readers of the formats share. */
 #include "io/format.h"
 
+#include "io/rows_ahead.h"
+
 const atom_record plain_atom = {.is.mass = NAN, .occupancy = 1, .biso = NAN};
 
 debye_status format_add(structure_reader *reader, structure *frame, atom_record *atom,
@@ -14,6 +16,39 @@ debye_status format_add(structure_reader *reader, structure *frame, atom_record 
     if (status == DEBYE_OK && (atom->occupancy != 1 || !isnan(atom->biso) || atom->detail))
         status = structure_describe_last(frame, atom->occupancy, atom->biso, atom->detail, error);
     return status == DEBYE_OK ? DEBYE_OK : lines_locate(lines, status, error);
+}
+
+debye_status format_add_alike(structure_reader *reader, structure *frame, atom_evidence evidence,
+                              size_t count, row_habits *habits, debye_error *error) {
+    const rows_ahead *ahead = reader->ahead;
+    line_reader *lines = &reader->lines;
+    const size_t first = rows_next_index(ahead, lines), end = first + count;
+    evidence.numbers_are_types = frame->numbers_are_types;
+    for (size_t i = first; reader->depth != READ_SKIM && i < end;) {
+        if (!row_has_decimals(rows_ahead_field(ahead, i, ahead->layout.position[2]),
+                              habits->decimals))
+            habits->decimals = 0;
+        evidence.label = rows_ahead_field(ahead, i, ahead->layout.label);
+        const size_t line = ahead->first_line + i;
+        const debye_status status = reader->depth == READ_KEEP
+                                        ? identify_add(&reader->identity, &evidence, frame,
+                                                       ahead->positions[i], line, error)
+                                        : DEBYE_OK;
+        if (status != DEBYE_OK) {
+            lines->number = line;
+            return lines_locate(lines, status, error);
+        }
+        if (++i == end || ahead->kinds[i] != ROW_REPEAT)
+            continue;
+        /* An atom that is not taken here is the next to go the long way. */
+        const uint8_t *next = memchr(&ahead->kinds[i], ROW_ALIKE, end - i);
+        const size_t repeats = next ? (size_t)(next - &ahead->kinds[i]) : end - i;
+        i += reader->depth == READ_KEEP ? structure_repeat_last(frame, ahead->positions[i], repeats)
+                                        : repeats;
+    }
+    habits->rows += count;
+    rows_pass_ahead(ahead, lines, count);
+    return DEBYE_OK;
 }
 
 bool format_selects(const reader_options *options, span field) {

@@ -23,6 +23,12 @@ extern const atom_record plain_atom;
 debye_status format_add(structure_reader *reader, structure *frame, atom_record *atom,
                         debye_error *error);
 
+/* Adds the atoms of the next `count` lines, which rows_count_alike has found, unless the frame is
+   not being kept. They have just a label and a position; `evidence` has the rest. It keeps the
+   habits as rows_position would. */
+debye_status format_add_alike(structure_reader *reader, structure *frame, atom_evidence evidence,
+                              size_t count, row_habits *habits, debye_error *error);
+
 /* Whether the current row need not be parsed. A last line always is, as it may be cut short. */
 static inline bool format_skims(const structure_reader *reader) {
     return reader->depth == READ_SKIM && !reader->lines.unterminated;

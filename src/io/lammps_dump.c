@@ -227,11 +227,10 @@ static debye_status add_atom(structure_reader *reader, const dump_columns *colum
 }
 
 static debye_status read_atom(structure_reader *reader, const dump_heading *heading,
-                              dump_columns *columns, const rows_ahead *ahead, structure *frame,
-                              debye_error *error) {
+                              dump_columns *columns, structure *frame, debye_error *error) {
     const line_reader *lines = &reader->lines;
     row fields;
-    const double *known = rows_recall(ahead, lines, &fields);
+    const double *known = rows_recall(reader->ahead, lines, &fields);
     if (!known)
         row_split_words(lines->last, &fields);
     if (fields.count != columns->count)
@@ -269,9 +268,12 @@ static debye_status read_atom(structure_reader *reader, const dump_heading *head
 }
 
 static debye_status read_rows(structure_reader *reader, const dump_heading *heading,
-                              dump_columns *columns, rows_ahead *ahead, structure *frame,
-                              debye_error *error) {
+                              dump_columns *columns, structure *frame, debye_error *error) {
     line_reader *lines = &reader->lines;
+    rows_ahead *ahead = reader->ahead;
+    row_layout layout = {' ', columns->count, .only_counts = reader->depth == READ_SKIM};
+    memcpy(layout.position, columns->position, sizeof layout.position);
+    rows_expect(ahead, lines, layout);
     for (size_t found = 0; found < heading->count; found++) {
         span line;
         TRY(format_full_line(lines, &line, error));
@@ -279,7 +281,7 @@ static debye_status read_rows(structure_reader *reader, const dump_heading *head
             return format_too_few(lines, found, heading->count, error);
         if (format_skims(reader))
             continue;
-        TRY(read_atom(reader, heading, columns, ahead, frame, error));
+        TRY(read_atom(reader, heading, columns, frame, error));
         if (rows_need_look(ahead, lines, heading->count - found - 1))
             TRY(rows_look_ahead(ahead, lines, heading->count - found - 1, error));
     }
@@ -300,12 +302,7 @@ static debye_status read_frame(structure_reader *reader, structure *frame, debye
     if (reader->options->topology && !state->types)
         TRY(topology_read_types(reader, &state->types, error));
     frame->numbers_are_types = true;
-    rows_ahead ahead = {
-        .threads = reader->options->threads, .separator = ' ', .columns = columns.count};
-    memcpy(ahead.position, columns.position, sizeof ahead.position);
-    const debye_status status = read_rows(reader, &heading, &columns, &ahead, frame, error);
-    rows_ahead_release(&ahead);
-    TRY(status);
+    TRY(read_rows(reader, &heading, &columns, frame, error));
     if (columns.has_other_types && frame->species_count == 1 &&
         strcmp(frame->species[0].name, "C") == 0 &&
         !reader->options->identity.takes_labels_as_written && !reader->options->identity.rule_count)

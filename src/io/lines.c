@@ -9,7 +9,7 @@
 
 #include "io/foreign.h"
 
-enum { BLOCK_SIZE = 1 << 16 };
+enum { BLOCK_SIZE = 1 << 16, PART_SIZE = 4 * BLOCK_SIZE };
 
 static const char dos_end_of_file = 0x1A;
 
@@ -44,11 +44,25 @@ static debye_status refuse_binary(const line_reader *lines, debye_error *error) 
                 lines->name, line);
 }
 
+/* Reads `size` bytes of a plain file, or up to its end. Returns how many, or -1. */
+static ssize_t read_plain(const line_reader *lines, char *bytes, size_t size, size_t offset) {
+    size_t done = 0;
+    for (ssize_t got = 1; got > 0 && done < size; done += (size_t)got) {
+        got = pread(lines->descriptor, bytes + done, size - done, (off_t)(offset + done));
+        if (got < 0)
+            return -1;
+    }
+    return (ssize_t)done;
+}
+
 /* Reads up to `*size` bytes, and says how many. */
 static debye_status read_block(line_reader *lines, char *block, size_t *size, debye_error *error) {
-    const int got = gzread(lines->file, block, (unsigned)*size), cause = errno;
-    int code = Z_OK;
-    (void)gzerror(lines->file, &code);
+    const ssize_t got = lines->is_plain ? read_plain(lines, block, *size, lines->offset)
+                                        : gzread(lines->file, block, (unsigned)*size);
+    const int cause = errno;
+    int code = got < 0 ? Z_ERRNO : Z_OK;
+    if (!lines->is_plain)
+        (void)gzerror(lines->file, &code);
     TRY(ask_to_go_on(lines->caller, error));
     if (code == Z_MEM_ERROR)
         return OUT_OF_MEMORY(error);
@@ -60,11 +74,12 @@ static debye_status read_block(line_reader *lines, char *block, size_t *size, de
                     lines->name, code == Z_BUF_ERROR ? "cut short" : "damaged");
     lines->at_end = (size_t)got < *size;
     *size = (size_t)got;
+    lines->offset += *size;
     return DEBYE_OK;
 }
 
-/* Moves the last `kept` bytes to the front of the buffer and reads a block in behind them. */
-static debye_status append_block(line_reader *lines, size_t kept, size_t size, debye_error *error) {
+/* Moves the last `kept` bytes to the front of the buffer, with room for `size` behind them. */
+static debye_status make_room(line_reader *lines, size_t kept, size_t size, debye_error *error) {
     if (kept)
         memmove(lines->buffer, lines->unread.at, kept);
     if (!lines->buffer || kept + size > lines->capacity) {
@@ -75,6 +90,11 @@ static debye_status append_block(line_reader *lines, size_t kept, size_t size, d
         lines->buffer = buffer;
         lines->capacity = capacity;
     }
+    return DEBYE_OK;
+}
+
+static debye_status append_block(line_reader *lines, size_t kept, size_t size, debye_error *error) {
+    TRY(make_room(lines, kept, size, error));
     TRY(read_block(lines, lines->buffer + kept, &size, error));
     lines->unread = (span){lines->buffer, lines->buffer + kept + size};
     return DEBYE_OK;
@@ -107,6 +127,40 @@ static debye_status refill(line_reader *lines, size_t size, debye_error *error) 
     return mend_block(lines, kept, error);
 }
 
+/* Reads whole blocks of a plain file on threads, to add at least `size` bytes. It stops before a
+   block that ends the file, cannot be read or has a NUL. So faults are found where they would be
+   without it. */
+static debye_status refill_in_parts(line_reader *lines, size_t size, int threads,
+                                    debye_error *error) {
+    const size_t left = lines->size > lines->offset ? lines->size - lines->offset : 0;
+    const size_t wanted = size + BLOCK_SIZE - 1 < left ? size + BLOCK_SIZE - 1 : left;
+    const size_t whole = wanted / BLOCK_SIZE * BLOCK_SIZE, kept = span_length(lines->unread);
+    if (whole == 0)
+        return DEBYE_OK;
+    TRY(make_room(lines, kept, whole, error));
+    char *fresh = lines->buffer + kept;
+    size_t sound = whole;
+    int returns = lines->after_return;
+#pragma omp parallel for schedule(dynamic) num_threads(threads) reduction(min                      \
+                                                                          : sound)                 \
+    reduction(|                                                                                    \
+              : returns)
+    for (size_t at = 0; at < whole; at += PART_SIZE) {
+        const size_t length = whole - at < PART_SIZE ? whole - at : PART_SIZE;
+        const ssize_t got = read_plain(lines, fresh + at, length, lines->offset + at);
+        const size_t text = strnlen(fresh + at, got < 0 ? 0 : (size_t)got);
+        if (text < length && at + text < sound)
+            sound = at + text;
+        returns |= memchr(fresh + at, '\r', text) != NULL;
+    }
+    sound -= sound % BLOCK_SIZE;
+    lines->offset += sound;
+    lines->unread =
+        (span){lines->buffer,
+               returns && sound ? mend_line_ends(lines, fresh, fresh + sound) : fresh + sound};
+    return ask_to_go_on(lines->caller, error);
+}
+
 debye_status lines_next_block(line_reader *lines, debye_error *error) {
     return append_block(lines, 0, BLOCK_SIZE, error);
 }
@@ -126,7 +180,11 @@ debye_status lines_open_raw(line_reader *lines, const char *path, const listener
         close(descriptor);
         return OUT_OF_MEMORY(error);
     }
-    return lines_next_block(lines, error);
+    TRY(lines_next_block(lines, error));
+    lines->descriptor = descriptor;
+    lines->is_plain = lines->is_file && !lines_are_gzipped(lines);
+    lines->size = lines->is_plain ? (size_t)about.st_size : 0;
+    return DEBYE_OK;
 }
 
 debye_status lines_start_text(line_reader *lines, debye_error *error) {
@@ -186,19 +244,21 @@ debye_status lines_next(line_reader *lines, span *line, debye_error *error) {
     return DEBYE_OK;
 }
 
-debye_status lines_look_ahead(line_reader *lines, size_t bytes, span *text, debye_error *error) {
-    if (!lines->at_end && span_length(lines->unread) < bytes)
-        TRY(refill(lines, bytes - span_length(lines->unread), error));
+debye_status lines_look_ahead(line_reader *lines, size_t bytes, int threads, span *text,
+                              debye_error *error) {
+    const size_t there = span_length(lines->unread);
+    if (!lines->at_end && there < bytes)
+        TRY(lines->is_plain ? refill_in_parts(lines, bytes - there, threads, error)
+                            : refill(lines, bytes - there, error));
     const size_t length = span_length(lines->unread) < bytes ? span_length(lines->unread) : bytes;
     const char *last_break = memrchr(lines->unread.at, '\n', length);
     *text = (span){lines->unread.at, last_break ? last_break + 1 : lines->unread.at};
     return DEBYE_OK;
 }
 
-void lines_pass(line_reader *lines, size_t count, const char *end) {
-    const char *before = memrchr(lines->unread.at, '\n', (size_t)(end - 1 - lines->unread.at));
-    lines->last = (span){before ? before + 1 : lines->unread.at, end - 1};
-    lines->unread.at = end;
+void lines_pass(line_reader *lines, size_t count, span last) {
+    lines->last = last;
+    lines->unread.at = last.end + 1;
     lines->number += count;
 }
 

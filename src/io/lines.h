@@ -14,10 +14,13 @@ typedef struct {
     size_t number;     /* of the line last returned, from 1 */
     bool unterminated; /* that line is the file's last, and had no line break */
     bool is_file;      /* and no pipe, so that it can be opened again */
+    bool is_plain;     /* a file that is not gzipped, so that threads can read parts of it */
     const listener *caller;
 
     pool memory;
     struct gzFile_s *file;
+    int descriptor;
+    size_t offset, size; /* of a plain file: of the next block, and when it was opened */
     char *buffer;
     size_t capacity;
     span unread, last;
@@ -48,11 +51,13 @@ span lines_head(const line_reader *lines);
 debye_status lines_next(line_reader *lines, span *line, debye_error *error);
 
 /* The whole lines within about the next `bytes`, which lines_next will still give. They last until
-   it has. The line last returned does not. */
-debye_status lines_look_ahead(line_reader *lines, size_t bytes, span *text, debye_error *error);
+   it has. The line last returned does not. In a plain file they stop short of any damage, which is
+   left for lines_next to find. */
+debye_status lines_look_ahead(line_reader *lines, size_t bytes, int threads, span *text,
+                              debye_error *error);
 
-/* Passes all of such a text, which has `count` lines and ends at `end`. */
-void lines_pass(line_reader *lines, size_t count, const char *end);
+/* Passes `count` lines of such a text. */
+void lines_pass(line_reader *lines, size_t count, span last);
 
 /* Makes lines_next return the same line again. */
 void lines_put_back(line_reader *lines);

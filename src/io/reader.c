@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "io/format.h"
 #include "io/preamble.h"
+#include "io/rows_ahead.h"
 
 /* Formats with the most distinctive signatures come first. */
 static const structure_format *const formats[] = {
@@ -98,17 +99,24 @@ static debye_status start(structure_reader *reader, debye_error *error) {
     if (!reader->format)
         return refuse_unrecognised(&reader->lines, error);
     reader->state = pool_take(&reader->memory, 1, reader->format->state_size);
-    return reader->state ? DEBYE_OK : OUT_OF_MEMORY(error);
+    reader->ahead = POOL_ARRAY(&reader->memory, rows_ahead, 1);
+    if (!reader->state || !reader->ahead)
+        return OUT_OF_MEMORY(error);
+    reader->ahead->threads = reader->options->threads;
+    return DEBYE_OK;
 }
 
 static void stop(structure_reader *reader) {
     if (reader->state && reader->format->close)
         reader->format->close(reader);
     lines_close(&reader->lines);
+    if (reader->ahead)
+        rows_ahead_release(reader->ahead);
     pool_release(&reader->memory);
     text_release(&reader->assemblies);
     reader->whole = (assembly){0};
     reader->state = NULL;
+    reader->ahead = NULL;
     reader->frames = 0;
     reader->ended = reader->overran = false;
 }
@@ -137,6 +145,8 @@ debye_status reader_next(structure_reader *reader, read_depth depth, structure *
     if (reader->identity.used & BY_NAMES)
         format_assume(reader, "elements from atom names");
     reader->frames += !reader->ended;
+    if (reader->ended && reader->ahead)
+        rows_ahead_release(reader->ahead);
     reader->has_spoken |= depth == READ_KEEP;
     if (reader->frames == 0)
         return FAIL(error, DEBYE_BAD_INPUT, "%s: there are no atoms in the file",

@@ -30,7 +30,7 @@ typedef struct {
     char origin;       /* '1', '2' or 0 */
     bool apply_images; /* put atoms where their image flags say */
     double most_bytes; /* of a topology, or 0 */
-    int threads;       /* that may parse a large frame */
+    int threads;       /* that may read and parse rows */
 } reader_options;
 
 /* The options that a file has had a use for. */
@@ -88,6 +88,7 @@ struct structure_reader {
     text_buffer assemblies; /* the names of all */
     listener voice;         /* the caller, or nobody while a warning would be a repeat */
     line_reader lines;
+    struct rows_ahead *ahead; /* NULL for atoms in memory */
     pool memory;
     void *state;
 };

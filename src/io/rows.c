@@ -101,6 +101,23 @@ void row_split_words(span line, row *fields) {
     row_split_by(line, ' ', fields);
 }
 
+bool rows_are_bare_words(span text) {
+    return !span_find(text, '#') && !span_find(text, '"') && !span_find(text, '\'');
+}
+
+size_t row_count_words(span line) {
+    const size_t length = span_length(line);
+    size_t count = 0;
+    uint64_t after_space = 1;
+    for (size_t base = 0; base < length; base += 64) {
+        const uint64_t spaces = spaces_ahead(line.at + base, length - base);
+        for (uint64_t starts = ~spaces & (spaces << 1 | after_space); starts; starts &= starts - 1)
+            count++;
+        after_space = spaces >> 63;
+    }
+    return count;
+}
+
 void row_note_column(row_columns *columns, span name, size_t index) {
     /* atomtypes, residuenames, residuenumbers, bfactor and spacegroup_kinds are ASE's. */
     const struct {
@@ -155,7 +172,7 @@ debye_status rows_next(line_reader *lines, row_habits *habits, row *fields, deby
     return DEBYE_OK;
 }
 
-static size_t decimals_of(span number) {
+size_t row_decimals(span number) {
     const char *point = span_find(number, '.');
     return point ? (size_t)(number.end - point - 1) : 0;
 }
@@ -173,10 +190,9 @@ debye_status rows_position(const line_reader *lines, row_habits *habits, const r
     /* A file cut in its last number still has all its rows; only the number of digits reveals
        it. */
     const span z = fields->field[first + 2];
-    if (habits->rows > 1 && (!habits->decimals || (span_length(z) > habits->decimals &&
-                                                   *(z.end - habits->decimals - 1) == '.')))
+    if (habits->rows > 1 && (!habits->decimals || row_has_decimals(z, habits->decimals)))
         return DEBYE_OK;
-    const size_t decimals = decimals_of(z);
+    const size_t decimals = row_decimals(z);
     if (lines->unterminated && habits->rows > ROWS_THAT_MAKE_A_HABIT && z.end == lines->last.end &&
         decimals < habits->decimals)
         return BAD_LINE(lines, error,

@@ -45,6 +45,19 @@ void row_split_by(span line, char separator, row *fields);
 /* Splits a line at white space alone. */
 void row_split_words(span line, row *fields);
 
+/* Whether a text has no quote and no comment. Between spaces, its fields are then its words. */
+bool rows_are_bare_words(span text);
+
+size_t row_count_words(span line);
+
+/* The characters after the point of a number. */
+size_t row_decimals(span number);
+
+/* A quick test that a number has so many, and more than none. */
+static inline bool row_has_decimals(span number, size_t decimals) {
+    return span_length(number) > decimals && *(number.end - decimals - 1) == '.';
+}
+
 /* Notes in `columns` that the one at `index` holds something that is used beside the label and the
    position, if `name` says so. */
 void row_note_column(row_columns *columns, span name, size_t index);

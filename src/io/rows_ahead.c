@@ -2,28 +2,82 @@
    each knows where the results of its slice belong. */
 #include "io/rows_ahead.h"
 
+#include "base/bytes.h"
 #include "base/number.h"
 
-enum { MOST_BYTES = 1 << 22, SLICES = 64, MOST_THREADS = 8 };
+/* The threads are woken for each look, so more of them get more rows. */
+enum { ROWS_A_THREAD = 1 << 15, BYTES_A_THREAD = 1 << 21, SLICES = 64 };
 
-static bool split_row(const rows_ahead *ahead, span line, size_t index) {
+/* Frames are parsed while others are computed, but nothing else runs while a file is skimmed. */
+enum { MOST_PARSING_THREADS = 8, MOST_SKIMMING_THREADS = 16 };
+
+void rows_expect(rows_ahead *ahead, const line_reader *lines, row_layout layout) {
+    const row_layout *old = &ahead->layout;
+    const bool is_same = layout.separator == old->separator && layout.columns == old->columns &&
+                         layout.label == old->label &&
+                         memcmp(layout.position, old->position, sizeof layout.position) == 0;
+    if (!is_same)
+        ahead->count = 0;
+    if (!is_same || layout.only_counts != old->only_counts)
+        ahead->layout_line = lines->number;
+    ahead->layout = layout;
+}
+
+/* What a row must share with the line before to repeat it. */
+typedef struct {
+    span label;
+    size_t decimals;
+} row_marks;
+
+static bool is_same_text(span first, span second) {
+    bool is_same = span_length(first) == span_length(second);
+    for (size_t i = 0; is_same && i < span_length(first); i++)
+        is_same = first.at[i] == second.at[i];
+    return is_same;
+}
+
+static row_kind parse_row(const rows_ahead *ahead, span line, size_t index, row_marks *last) {
+    const row_layout *layout = &ahead->layout;
+    const row_marks before = *last;
     row fields;
-    row_split_by(line, ahead->separator, &fields);
-    const bool is_alike = fields.count == ahead->columns && span_length(line) <= UINT16_MAX;
-    if (ahead->only_counts)
-        return is_alike;
-    uint16_t *edge = &ahead->edges[2 * ahead->columns * index];
-    edge[2 * ahead->columns - 1] = 0;
+    row_split_by(line, layout->separator, &fields);
+    if (fields.count != layout->columns)
+        return ROW_OTHER;
     for (int axis = 0; axis < 3; axis++)
-        if (!is_alike ||
-            !number_parse(fields.field[ahead->position[axis]], &ahead->positions[index][axis]))
-            return false;
-    ahead->starts[index] = (uint32_t)(line.at - ahead->text.at);
-    for (size_t i = 0; i < ahead->columns; i++) {
+        if (!number_parse(fields.field[layout->position[axis]], &ahead->positions[index][axis]))
+            return ROW_OTHER;
+    uint16_t *edge = &ahead->edges[2 * layout->columns * index];
+    for (size_t i = 0; i < layout->columns; i++) {
         *edge++ = (uint16_t)(fields.field[i].at - line.at);
         *edge++ = (uint16_t)(fields.field[i].end - line.at);
     }
-    return true;
+    const span z = fields.field[layout->position[2]];
+    *last = (row_marks){fields.field[layout->label],
+                        row_has_decimals(z, before.decimals) ? before.decimals : row_decimals(z)};
+    return last->decimals == before.decimals && is_same_text(last->label, before.label) ? ROW_REPEAT
+                                                                                        : ROW_ALIKE;
+}
+
+static row_kind count_row(const row_layout *layout, span line, bool is_bare) {
+    row fields;
+    if (is_bare)
+        fields.count = row_count_words(line);
+    else
+        row_split_by(line, layout->separator, &fields);
+    return fields.count == layout->columns ? ROW_ALIKE : ROW_OTHER;
+}
+
+static void split_slice(const rows_ahead *ahead, span slice, size_t index, size_t most) {
+    const bool is_bare =
+        !ahead->has_fields && ahead->layout.separator == ' ' && rows_are_bare_words(slice);
+    for (row_marks last = {.decimals = SIZE_MAX}; !span_is_empty(slice) && index < most; index++) {
+        const span line = {slice.at, span_find(slice, '\n')};
+        slice.at = line.end + 1;
+        ahead->starts[index + 1] = (uint32_t)(slice.at - ahead->text.at);
+        ahead->kinds[index] = span_length(line) > UINT16_MAX ? ROW_OTHER
+                              : ahead->has_fields            ? parse_row(ahead, line, index, &last)
+                                                  : count_row(&ahead->layout, line, is_bare);
+    }
 }
 
 /* The lines that start in one of the equal parts of a text of whole lines. */
@@ -36,75 +90,94 @@ static span slice_of(span text, size_t index) {
     return (span){edge[0], edge[1]};
 }
 
-static void split_rows(rows_ahead *ahead, size_t most) {
-    const span text = ahead->text;
-    size_t counts[SLICES];
-    bool all_are_alike = true;
-#pragma omp parallel num_threads(ahead->threads < MOST_THREADS ? ahead->threads : MOST_THREADS)
+/* Returns how many lines were split. */
+static size_t split_rows(const rows_ahead *ahead, size_t most, int threads) {
+    size_t counts[SLICES], count = 0;
+    ahead->starts[0] = 0;
+#pragma omp parallel num_threads(threads)
     {
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < SLICES; i++) {
-            size_t count = 0;
-            for (span rest = slice_of(text, i); !span_is_empty(rest); count++)
-                (void)span_cut(&rest, '\n');
-            counts[i] = count;
+            const span slice = slice_of(ahead->text, i);
+            counts[i] = bytes_count(slice.at, span_length(slice), '\n');
         }
-#pragma omp for schedule(dynamic) reduction(&& : all_are_alike) nowait
+#pragma omp for schedule(dynamic) nowait
         for (size_t i = 0; i < SLICES; i++) {
             size_t index = 0;
             for (size_t before = 0; before < i; before++)
                 index += counts[before];
-            span rest = slice_of(text, i);
-            for (; !span_is_empty(rest) && index < most; index++)
-                all_are_alike = split_row(ahead, span_cut(&rest, '\n'), index) && all_are_alike;
+            split_slice(ahead, slice_of(ahead->text, i), index, most);
         }
     }
     for (size_t i = 0; i < SLICES; i++)
-        ahead->count += counts[i];
-    ahead->all_are_alike = all_are_alike && ahead->count > 0 && ahead->count <= most;
-    ahead->count = ahead->count < most ? ahead->count : most;
+        count += counts[i];
+    return count < most ? count : most;
+}
+
+static bool make_room(rows_ahead *ahead, size_t rows) {
+    const size_t columns = ahead->has_fields ? ahead->layout.columns : 0;
+    if (rows <= ahead->capacity && columns <= ahead->column_capacity)
+        return true;
+    pool *memory = &ahead->memory;
+    pool_release(memory);
+    ahead->kinds = POOL_UNSET(memory, uint8_t, rows);
+    ahead->starts = POOL_UNSET(memory, uint32_t, rows + 1);
+    ahead->edges = pool_take_unset(memory, rows * columns, 2 * sizeof *ahead->edges);
+    ahead->positions = pool_take_unset(memory, columns ? rows : 0, sizeof *ahead->positions);
+    const bool is_made = ahead->kinds && ahead->starts && ahead->edges && ahead->positions;
+    ahead->capacity = is_made ? rows : 0;
+    ahead->column_capacity = columns;
+    return is_made;
 }
 
 debye_status rows_look_ahead(rows_ahead *ahead, line_reader *lines, size_t rows_left,
                              debye_error *error) {
-    /* It keeps within the frame, since damage after it may not matter to the run. */
-    const size_t width = span_length(lines->last) + 1;
-    const size_t rows =
-        rows_left / 4 * 3 < MOST_BYTES / width ? rows_left / 4 * 3 : MOST_BYTES / width;
-    const size_t most = rows_left < 2 * rows ? rows_left : 2 * rows;
-    TRY(lines_look_ahead(lines, rows * width, &ahead->text, error));
-    if (!ahead->only_counts && most > ahead->capacity) {
-        pool_release(&ahead->memory);
-        ahead->positions = pool_resize(&ahead->memory, NULL, most, sizeof *ahead->positions);
-        ahead->edges =
-            pool_resize(&ahead->memory, NULL, most * ahead->columns, 2 * sizeof *ahead->edges);
-        ahead->starts = pool_resize(&ahead->memory, NULL, most, sizeof *ahead->starts);
-        if (!ahead->positions || !ahead->edges || !ahead->starts)
-            return OUT_OF_MEMORY(error);
-        ahead->capacity = most;
-    }
-    ahead->first_line = lines->number + 1;
     ahead->count = 0;
-    split_rows(ahead, most);
+    ahead->has_fields = !ahead->layout.only_counts;
+    const int most_threads = ahead->has_fields ? MOST_PARSING_THREADS : MOST_SKIMMING_THREADS;
+    const int threads = ahead->threads < most_threads ? ahead->threads : most_threads;
+    const size_t shares = threads < MOST_PARSING_THREADS ? (size_t)threads : MOST_PARSING_THREADS;
+    const size_t width = span_length(lines->last) + 1;
+    const size_t share =
+        BYTES_A_THREAD / width < ROWS_A_THREAD ? BYTES_A_THREAD / width : ROWS_A_THREAD;
+    /* Unless the file is plain this keeps within the frame, since damage after it may not matter
+       to the run. */
+    const size_t wanted =
+        lines->is_plain ? rows_in_view(ahead, lines, rows_left) : rows_left / 4 * 3;
+    const size_t rows = wanted < shares * share ? wanted : shares * share;
+    TRY(lines_look_ahead(lines, rows * width, threads, &ahead->text, error));
+    if (!make_room(ahead, 2 * rows))
+        return OUT_OF_MEMORY(error);
+    ahead->first_line = lines->number + 1;
+    ahead->count = split_rows(ahead, 2 * rows, threads);
     return DEBYE_OK;
 }
 
-void rows_pass_ahead(const rows_ahead *ahead, line_reader *lines) {
-    lines_pass(lines, ahead->count, ahead->text.end);
+size_t rows_count_alike(const rows_ahead *ahead, const line_reader *lines, size_t most) {
+    const size_t index = rows_next_index(ahead, lines);
+    if (index >= ahead->count || !(ahead->has_fields || ahead->layout.only_counts))
+        return 0;
+    const size_t known = ahead->count - index < most ? ahead->count - index : most;
+    const uint8_t *other = memchr(&ahead->kinds[index], ROW_OTHER, known);
+    return other ? (size_t)(other - &ahead->kinds[index]) : known;
+}
+
+void rows_pass_ahead(const rows_ahead *ahead, line_reader *lines, size_t count) {
+    const uint32_t *end = &ahead->starts[rows_next_index(ahead, lines) + count];
+    lines_pass(lines, count, (span){ahead->text.at + end[-1], ahead->text.at + *end - 1});
 }
 
 const double *rows_recall(const rows_ahead *ahead, const line_reader *lines, row *fields) {
-    const size_t index = lines->number - ahead->first_line, columns = ahead->columns;
-    if (index >= ahead->count || ahead->only_counts || !ahead->edges[2 * columns * (index + 1) - 1])
+    const size_t index = lines->number - ahead->first_line;
+    if (index >= ahead->count || !ahead->has_fields || ahead->kinds[index] == ROW_OTHER)
         return NULL;
-    const uint16_t *edge = &ahead->edges[2 * columns * index];
-    const char *start = lines->last.at;
-    for (size_t i = 0; i < columns; i++)
-        fields->field[i] = (span){start + edge[2 * i], start + edge[2 * i + 1]};
-    fields->count = columns;
+    fields->count = ahead->layout.columns;
+    for (size_t i = 0; i < fields->count; i++)
+        fields->field[i] = rows_ahead_field(ahead, index, i);
     return ahead->positions[index];
 }
 
 void rows_ahead_release(rows_ahead *ahead) {
     pool_release(&ahead->memory);
+    *ahead = (rows_ahead){.threads = ahead->threads};
 }

@@ -349,31 +349,24 @@ static bool rows_are_plain(const xyz_frame *frame) {
              columns->has_listed_site || frame->labels_count_rows || frame->fifth_is_fraction);
 }
 
-/* Plain rows are added all at once, in a third of the time that they take one by one. */
-static debye_status look_ahead(xyz_frame *frame, rows_ahead *ahead, size_t rows_left,
-                               debye_error *error) {
+/* Takes at once the coming rows that are plain and like the first. */
+static debye_status take_alike(xyz_frame *frame, debye_error *error) {
     structure_reader *reader = frame->reader;
-    TRY(rows_look_ahead(ahead, frame->lines, rows_left, error));
-    const bool keeps = reader->depth == READ_KEEP;
-    if (!ahead->all_are_alike || !(ahead->only_counts || rows_are_plain(frame)))
+    const size_t left = frame->count - frame->found - 1;
+    if (rows_need_look(reader->ahead, frame->lines, left))
+        TRY(rows_look_ahead(reader->ahead, frame->lines, left, error));
+    if (reader->depth != READ_SKIM && !rows_are_plain(frame))
         return DEBYE_OK;
-    atom_evidence evidence = {.mass = NAN, .numbers_are_types = frame->atoms->numbers_are_types};
-    for (size_t i = 0; keeps && i < ahead->count; i++) {
-        take_label(&frame->columns, rows_ahead_field(ahead, i, frame->columns.label), &evidence);
-        const debye_status status = identify_add(&reader->identity, &evidence, frame->atoms,
-                                                 ahead->positions[i], ahead->first_line + i, error);
-        if (status != DEBYE_OK) {
-            frame->lines->number = ahead->first_line + i;
-            return lines_locate(frame->lines, status, error);
-        }
-    }
-    rows_pass_ahead(ahead, frame->lines);
-    frame->found += ahead->count;
-    return DEBYE_OK;
+    const size_t count = rows_count_alike(reader->ahead, frame->lines, left);
+    atom_evidence evidence = NO_EVIDENCE;
+    take_label(&frame->columns, (span){0}, &evidence);
+    frame->found += count;
+    return count ? format_add_alike(reader, frame->atoms, evidence, count, &frame->habits, error)
+                 : DEBYE_OK;
 }
 
-static debye_status read_rows(xyz_frame *frame, rows_ahead *ahead, debye_error *error) {
-    const structure_reader *reader = frame->reader;
+static debye_status read_rows(xyz_frame *frame, debye_error *error) {
+    structure_reader *reader = frame->reader;
     row fields;
     for (; !frame->count_line || frame->found < frame->count; frame->found++) {
         TRY(rows_next(frame->lines, &frame->habits, &fields, error));
@@ -387,16 +380,16 @@ static debye_status read_rows(xyz_frame *frame, rows_ahead *ahead, debye_error *
         TRY(read_atom(frame, &fields, error));
         if (frame->found == 0) {
             const size_t x = frame->columns.position;
-            *ahead = (rows_ahead){.threads = reader->options->threads,
-                                  .separator = frame->habits.separator,
-                                  .columns = fields.count,
-                                  .position = {x, x + 1, x + 2},
-                                  .only_counts = reader->depth == READ_SKIM};
-            frame->habits.ahead = ahead;
+            rows_expect(reader->ahead, frame->lines,
+                        (row_layout){.separator = frame->habits.separator,
+                                     .columns = fields.count,
+                                     .position = {x, x + 1, x + 2},
+                                     .label = frame->columns.label,
+                                     .only_counts = reader->depth == READ_SKIM});
+            frame->habits.ahead = reader->ahead;
         }
-        const size_t left = frame->count_line ? frame->count - frame->found - 1 : 0;
-        if (rows_need_look(ahead, frame->lines, left))
-            TRY(look_ahead(frame, ahead, left, error));
+        if (frame->count_line && reader->ahead->threads > 1)
+            TRY(take_alike(frame, error));
     }
     return DEBYE_OK;
 }
@@ -422,10 +415,7 @@ static debye_status read_frame(structure_reader *reader, structure *atoms, debye
     else if (reader->used & USED_COLUMN)
         return BAD_LINE(frame.lines, error, "this frame has no column '%s' to select by",
                         reader->options->column);
-    rows_ahead ahead = {0};
-    const debye_status status = read_rows(&frame, &ahead, error);
-    rows_ahead_release(&ahead);
-    TRY(status);
+    TRY(read_rows(&frame, error));
     TRY(check_count(&frame, error));
     TRY(check_columns(&frame, error));
     if (reader->depth == READ_KEEP) {

@@ -127,6 +127,11 @@ static debye_status find_species(structure *atoms, const atom_species *species, 
     return DEBYE_OK;
 }
 
+static bool is_within_reach(const double position[3]) {
+    return fabs(position[0]) <= LARGEST_COORDINATE && fabs(position[1]) <= LARGEST_COORDINATE &&
+           fabs(position[2]) <= LARGEST_COORDINATE;
+}
+
 debye_status structure_check_position(const double position[3], debye_error *error) {
     for (size_t axis = 0; axis < 3; axis++)
         if (!(fabs(position[axis]) <= LARGEST_COORDINATE))
@@ -140,7 +145,8 @@ debye_status structure_add_as(structure *atoms, const atom_species *species, uin
                               const double position[3], size_t line, debye_error *error) {
     if (atoms->count == atoms->capacity)
         TRY(grow(atoms, error));
-    TRY(structure_check_position(position, error));
+    if (!is_within_reach(position))
+        return structure_check_position(position, error);
     for (size_t axis = 0; axis < 3; axis++)
         atoms->xyz[3 * atoms->count + axis] = position[axis];
     if (*number >= atoms->species_count || !species_is_same(&atoms->species[*number], species))
@@ -158,6 +164,20 @@ debye_status structure_add_as(structure *atoms, const atom_species *species, uin
         atoms->biso[atoms->count] = NAN;
     atoms->count++;
     return DEBYE_OK;
+}
+
+size_t structure_repeat_last(structure *atoms, const double *xyz, size_t count) {
+    const size_t first = atoms->count, room = atoms->capacity - first;
+    const size_t most = count < room ? count : room;
+    const uint16_t number = atoms->species_of[first - 1];
+    size_t added = 0;
+    for (; added < most && is_within_reach(&xyz[3 * added]); added++) {
+        memcpy(&atoms->xyz[3 * (first + added)], &xyz[3 * added], 3 * sizeof *xyz);
+        atoms->species_of[first + added] = number;
+    }
+    atoms->species[number].count += added;
+    atoms->count += added;
+    return added;
 }
 
 debye_status structure_add(structure *atoms, span label, const double position[3], size_t line,

@@ -144,7 +144,13 @@ debye_status structure_check_position(const double position[3], debye_error *err
 debye_status structure_add_as(structure *atoms, const atom_species *species, uint16_t *number,
                               const double position[3], size_t line, debye_error *error);
 
-/* The same for a label that is taken at its word. Readers go through structure/identify.h. */
+/* Adds up to `count` more atoms of the last one's species, at xyz[count][3], and returns how many.
+   It stops where structure_add_as would need more room, or would refuse the position. The atoms
+   must have no occupancy, B or detail. */
+size_t structure_repeat_last(structure *atoms, const double *xyz, size_t count);
+
+/* As structure_add_as, for a label that is taken at its word. Readers go through
+ * structure/identify.h. */
 debye_status structure_add(structure *atoms, span label, const double position[3], size_t line,
                            debye_error *error);
 

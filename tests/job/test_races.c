@@ -48,6 +48,11 @@ TEST(the_rows_of_a_large_frame_are_parsed_side_by_side) {
     assert_as_one_thread("structure.file=a.xyz structure.select={radius=5;centre=[15,15,15];}");
 }
 
+TEST(small_frames_are_parsed_and_printed_side_by_side) {
+    write_frames("a.xyz", 3000, 6);
+    assert_as_one_thread("structure.file=a.xyz output.frames=each q.values=[1,2,3,4,5,6,7,8]");
+}
+
 TEST(files_are_opened_while_others_are_summed) {
     write_frames("a.xyz", 150, 6);
     write_file("bad.xyz", "2\n\nC 0 0 0\n");
@@ -64,6 +69,7 @@ int main(void) {
         CASE(large_frames_are_read_while_others_are_summed),
         CASE(small_frames_are_summed_side_by_side),
         CASE(the_rows_of_a_large_frame_are_parsed_side_by_side),
+        CASE(small_frames_are_parsed_and_printed_side_by_side),
         CASE(files_are_opened_while_others_are_summed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

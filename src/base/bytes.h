@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 /* The first character is the lowest byte. */
 static inline uint64_t bytes_load(const char *at) {
@@ -39,12 +42,17 @@ static inline size_t bytes_count(const char *at, size_t length, char wanted) {
 static inline uint64_t bytes_find_spaces(const char *at) {
     sixteen_bytes text;
     memcpy(&text, at, sizeof text);
-    const sixteen_bytes marks =
-        (sixteen_bytes)((text == ' ') | ((sixteen_bytes)(text - '\t') <= '\r' - '\t')) & 1;
+    sixteen_bytes marks =
+        (sixteen_bytes)((text == ' ') | ((sixteen_bytes)(text - '\t') <= '\r' - '\t'));
+#ifdef __SSE2__
+    return (uint64_t)_mm_movemask_epi8((__m128i)marks);
+#else
+    marks &= 1;
     /* The product gathers the low bit of every byte into the top byte. */
     const uint64_t gather = UINT64_C(0x0102040810204080);
     return bytes_load((const char *)&marks) * gather >> 56 |
            bytes_load((const char *)&marks + 8) * gather >> 56 << 8;
+#endif
 }
 
 #endif

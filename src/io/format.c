@@ -38,13 +38,9 @@ debye_status format_add_alike(structure_reader *reader, structure *frame, atom_e
             lines->number = line;
             return lines_locate(lines, status, error);
         }
-        if (++i == end || ahead->kinds[i] != ROW_REPEAT)
-            continue;
-        /* An atom that is not taken here is the next to go the long way. */
-        const uint8_t *next = memchr(&ahead->kinds[i], ROW_ALIKE, end - i);
-        const size_t repeats = next ? (size_t)(next - &ahead->kinds[i]) : end - i;
-        i += reader->depth == READ_KEEP ? structure_repeat_last(frame, ahead->positions[i], repeats)
-                                        : repeats;
+        if (++i < end && reader->depth == READ_KEEP)
+            i += structure_add_like(frame, ahead->positions[i], &ahead->label_back[i], i - first,
+                                    end - i);
     }
     habits->rows += count;
     rows_pass_ahead(ahead, lines, count);

@@ -46,7 +46,7 @@ static inline bool add_field(row *fields, size_t *cut, span field) {
 }
 
 /* A bit for each of the next 64 characters, set for white space and past the end. */
-static uint64_t spaces_ahead(const char *at, size_t length) {
+static inline uint64_t spaces_ahead(const char *at, size_t length) {
     uint64_t bits = length < 64 ? UINT64_MAX << length : 0;
     if (length < 16) {
         for (size_t i = 0; i < length; i++)

@@ -23,11 +23,14 @@ void rows_expect(rows_ahead *ahead, const line_reader *lines, row_layout layout)
     ahead->layout = layout;
 }
 
-/* What a row must share with the line before to repeat it. */
+/* What a thread remembers of the rows of its slice. */
+enum { RECENT_LABELS = 8 };
+
 typedef struct {
-    span label;
-    size_t decimals;
-} row_marks;
+    size_t decimals, labels_met;
+    span label[RECENT_LABELS];
+    size_t index[RECENT_LABELS]; /* of the last line that had it */
+} recent_rows;
 
 static bool is_same_text(span first, span second) {
     bool is_same = span_length(first) == span_length(second);
@@ -36,47 +39,62 @@ static bool is_same_text(span first, span second) {
     return is_same;
 }
 
-static row_kind parse_row(const rows_ahead *ahead, span line, size_t index, row_marks *last) {
+static uint8_t note_label(recent_rows *recent, span label, size_t index) {
+    for (size_t i = 0; i < recent->labels_met && i < RECENT_LABELS; i++) {
+        if (!is_same_text(recent->label[i], label))
+            continue;
+        const size_t back = index - recent->index[i];
+        recent->index[i] = index;
+        return back <= UINT8_MAX ? (uint8_t)back : 0;
+    }
+    const size_t slot = recent->labels_met++ % RECENT_LABELS;
+    recent->label[slot] = label;
+    recent->index[slot] = index;
+    return 0;
+}
+
+static bool parse_row(const rows_ahead *ahead, span line, size_t index, recent_rows *recent) {
     const row_layout *layout = &ahead->layout;
-    const row_marks before = *last;
     row fields;
     row_split_by(line, layout->separator, &fields);
     if (fields.count != layout->columns)
-        return ROW_OTHER;
+        return false;
     for (int axis = 0; axis < 3; axis++)
         if (!number_parse(fields.field[layout->position[axis]], &ahead->positions[index][axis]))
-            return ROW_OTHER;
+            return false;
     uint16_t *edge = &ahead->edges[2 * layout->columns * index];
     for (size_t i = 0; i < layout->columns; i++) {
         *edge++ = (uint16_t)(fields.field[i].at - line.at);
         *edge++ = (uint16_t)(fields.field[i].end - line.at);
     }
     const span z = fields.field[layout->position[2]];
-    *last = (row_marks){fields.field[layout->label],
-                        row_has_decimals(z, before.decimals) ? before.decimals : row_decimals(z)};
-    return last->decimals == before.decimals && is_same_text(last->label, before.label) ? ROW_REPEAT
-                                                                                        : ROW_ALIKE;
+    const size_t decimals =
+        row_has_decimals(z, recent->decimals) ? recent->decimals : row_decimals(z);
+    const uint8_t back = note_label(recent, fields.field[layout->label], index);
+    ahead->label_back[index] = decimals == recent->decimals ? back : 0;
+    recent->decimals = decimals;
+    return true;
 }
 
-static row_kind count_row(const row_layout *layout, span line, bool is_bare) {
+static bool count_row(const row_layout *layout, span line, bool is_bare) {
     row fields;
     if (is_bare)
         fields.count = row_count_words(line);
     else
         row_split_by(line, layout->separator, &fields);
-    return fields.count == layout->columns ? ROW_ALIKE : ROW_OTHER;
+    return fields.count == layout->columns;
 }
 
 static void split_slice(const rows_ahead *ahead, span slice, size_t index, size_t most) {
     const bool is_bare =
         !ahead->has_fields && ahead->layout.separator == ' ' && rows_are_bare_words(slice);
-    for (row_marks last = {.decimals = SIZE_MAX}; !span_is_empty(slice) && index < most; index++) {
+    for (recent_rows recent = {0}; !span_is_empty(slice) && index < most; index++) {
         const span line = {slice.at, span_find(slice, '\n')};
         slice.at = line.end + 1;
         ahead->starts[index + 1] = (uint32_t)(slice.at - ahead->text.at);
-        ahead->kinds[index] = span_length(line) > UINT16_MAX ? ROW_OTHER
-                              : ahead->has_fields            ? parse_row(ahead, line, index, &last)
-                                                  : count_row(&ahead->layout, line, is_bare);
+        ahead->fits[index] = span_length(line) <= UINT16_MAX &&
+                             (ahead->has_fields ? parse_row(ahead, line, index, &recent)
+                                                : count_row(&ahead->layout, line, is_bare));
     }
 }
 
@@ -120,11 +138,13 @@ static bool make_room(rows_ahead *ahead, size_t rows) {
         return true;
     pool *memory = &ahead->memory;
     pool_release(memory);
-    ahead->kinds = POOL_UNSET(memory, uint8_t, rows);
+    ahead->fits = POOL_UNSET(memory, bool, rows);
+    ahead->label_back = POOL_UNSET(memory, uint8_t, rows);
     ahead->starts = POOL_UNSET(memory, uint32_t, rows + 1);
     ahead->edges = pool_take_unset(memory, rows * columns, 2 * sizeof *ahead->edges);
     ahead->positions = pool_take_unset(memory, columns ? rows : 0, sizeof *ahead->positions);
-    const bool is_made = ahead->kinds && ahead->starts && ahead->edges && ahead->positions;
+    const bool is_made =
+        ahead->fits && ahead->label_back && ahead->starts && ahead->edges && ahead->positions;
     ahead->capacity = is_made ? rows : 0;
     ahead->column_capacity = columns;
     return is_made;
@@ -158,8 +178,8 @@ size_t rows_count_alike(const rows_ahead *ahead, const line_reader *lines, size_
     if (index >= ahead->count || !(ahead->has_fields || ahead->layout.only_counts))
         return 0;
     const size_t known = ahead->count - index < most ? ahead->count - index : most;
-    const uint8_t *other = memchr(&ahead->kinds[index], ROW_OTHER, known);
-    return other ? (size_t)(other - &ahead->kinds[index]) : known;
+    const bool *other = memchr(&ahead->fits[index], false, known);
+    return other ? (size_t)(other - &ahead->fits[index]) : known;
 }
 
 void rows_pass_ahead(const rows_ahead *ahead, line_reader *lines, size_t count) {
@@ -169,7 +189,7 @@ void rows_pass_ahead(const rows_ahead *ahead, line_reader *lines, size_t count) 
 
 const double *rows_recall(const rows_ahead *ahead, const line_reader *lines, row *fields) {
     const size_t index = lines->number - ahead->first_line;
-    if (index >= ahead->count || !ahead->has_fields || ahead->kinds[index] == ROW_OTHER)
+    if (index >= ahead->count || !ahead->has_fields || !ahead->fits[index])
         return NULL;
     fields->count = ahead->layout.columns;
     for (size_t i = 0; i < fields->count; i++)

@@ -16,12 +16,6 @@ typedef struct {
     bool only_counts;            /* of the columns are wanted */
 } row_layout;
 
-typedef enum {
-    ROW_OTHER, /* does not fit the layout */
-    ROW_ALIKE,
-    ROW_REPEAT /* also has the label of the line before, and as many decimals in z */
-} row_kind;
-
 /* Set the threads and zero the rest. One serves one pass through a file. */
 typedef struct rows_ahead {
     int threads;
@@ -35,7 +29,10 @@ typedef struct rows_ahead {
     size_t first_line, count;
     size_t capacity, column_capacity;
     bool has_fields;
-    uint8_t *kinds;
+    bool *fits; /* the layout */
+    /* How many lines before it one has the same label. It is 0 if none is known, and if z has more
+       or fewer decimals than in the row before. */
+    uint8_t *label_back;
     uint32_t *starts; /* [count + 1], in the text */
     uint16_t *edges;  /* [count][columns][2], in the line */
     double (*positions)[3];
@@ -77,7 +74,7 @@ debye_status rows_look_ahead(rows_ahead *ahead, line_reader *lines, size_t rows_
                              debye_error *error);
 
 /* How many of the next lines, up to `most`, are known to fit the layout. A reader may take what it
-   needs of them from `kinds`, `positions` and rows_ahead_field, and then pass them. */
+   needs of them from `label_back`, `positions` and rows_ahead_field, and then pass them. */
 size_t rows_count_alike(const rows_ahead *ahead, const line_reader *lines, size_t most);
 
 static inline span rows_ahead_field(const rows_ahead *ahead, size_t index, size_t column) {

@@ -250,12 +250,6 @@ static bool pack(span text, uint64_t *packed) {
     return true;
 }
 
-/* memcmp would load the new key in wider words than it was stored in, and wait for the stores. */
-static bool is_same_key(const evidence_key *a, const evidence_key *b) {
-    return a->label == b->label && a->name == b->name && a->residue == b->residue &&
-           a->mass == b->mass && a->flags == b->flags;
-}
-
 debye_status identify_add(identifier *self, const atom_evidence *evidence, structure *atoms,
                           const double position[3], size_t line, debye_error *error) {
     TRY(start(self, error));
@@ -274,7 +268,7 @@ debye_status identify_add(identifier *self, const atom_evidence *evidence, struc
     const uint64_t hash =
         (((key.mass * mix + key.residue) * mix + key.name) * mix + key.label) * mix;
     struct decision *known = &self->recent[hash >> (64 - RECENT_BITS)];
-    if (!is_short || !is_same_key(&known->key, &key)) {
+    if (!is_short || memcmp(&known->key, &key, sizeof key) != 0) {
         known->key.flags = 0;
         TRY(identify(self, evidence, &known->species, error));
         if (is_short)

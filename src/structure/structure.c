@@ -166,18 +166,19 @@ debye_status structure_add_as(structure *atoms, const atom_species *species, uin
     return DEBYE_OK;
 }
 
-size_t structure_repeat_last(structure *atoms, const double *xyz, size_t count) {
+size_t structure_add_like(structure *atoms, const double *xyz, const uint8_t *back, size_t known,
+                          size_t count) {
     const size_t first = atoms->count, room = atoms->capacity - first;
     const size_t most = count < room ? count : room;
-    const uint16_t number = atoms->species_of[first - 1];
-    size_t added = 0;
-    for (; added < most && is_within_reach(&xyz[3 * added]); added++) {
-        memcpy(&atoms->xyz[3 * (first + added)], &xyz[3 * added], 3 * sizeof *xyz);
-        atoms->species_of[first + added] = number;
+    size_t i = 0;
+    for (; i < most && back[i] > 0 && back[i] <= known + i && is_within_reach(&xyz[3 * i]); i++) {
+        const uint16_t number = atoms->species_of[first + i - back[i]];
+        memcpy(&atoms->xyz[3 * (first + i)], &xyz[3 * i], 3 * sizeof *xyz);
+        atoms->species_of[first + i] = number;
+        atoms->species[number].count++;
     }
-    atoms->species[number].count += added;
-    atoms->count += added;
-    return added;
+    atoms->count += i;
+    return i;
 }
 
 debye_status structure_add(structure *atoms, span label, const double position[3], size_t line,

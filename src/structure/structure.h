@@ -144,10 +144,12 @@ debye_status structure_check_position(const double position[3], debye_error *err
 debye_status structure_add_as(structure *atoms, const atom_species *species, uint16_t *number,
                               const double position[3], size_t line, debye_error *error);
 
-/* Adds up to `count` more atoms of the last one's species, at xyz[count][3], and returns how many.
-   It stops where structure_add_as would need more room, or would refuse the position. The atoms
-   must have no occupancy, B or detail. */
-size_t structure_repeat_last(structure *atoms, const double *xyz, size_t count);
+/* Adds up to `count` atoms at xyz[count][3], and returns how many. Each has the species of the atom
+   that is back[i] before it. It stops where that is 0 or leads to before the last `known` of the
+   atoms so far, and where structure_add_as would need more room or would refuse the position. The
+   atoms must have no occupancy, B or detail. */
+size_t structure_add_like(structure *atoms, const double *xyz, const uint8_t *back, size_t known,
+                          size_t count);
 
 /* As structure_add_as, for a label that is taken at its word. Readers go through
  * structure/identify.h. */

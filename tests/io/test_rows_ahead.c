@@ -98,7 +98,7 @@ static size_t atoms_in(size_t frame) {
 }
 
 static bool is_gold(size_t frame, size_t atom) {
-    return (frame + atom / 20) % 3;
+    return (frame + atom / (1 + frame % 20)) % 3;
 }
 
 /* The comment of most frames looks like an atom. The last ones have their columns in another order.

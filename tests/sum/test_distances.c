@@ -59,6 +59,35 @@ static void widths_meet_every_tolerance(void **state) {
     }
 }
 
+/* The last q makes the bins a hundredth of a width, and the rod is hundreds of widths long. */
+static void widths_of_many_bins_match_the_formula(void **state) {
+    (void)state;
+    require_features(FEATURE_WIDTHS);
+    enum { POINTS = 40, AXIS = 9 };
+    const double q[AXIS] = {1e-3, 0.03, 0.1, 0.4, 1, 2, 4, 7, 120};
+    double xyz[3 * POINTS] = {0};
+    for (size_t i = 0; i < POINTS; i++)
+        xyz[3 * i] = 0.3 * (double)(i * i);
+    for (int n = 0; n < 2; n++) {
+        const double qbroad = 0.02 * n;
+        model_system system = system_of(xyz, POINTS, q, AXIS);
+        system_add_widths(&system, 0.7, 0, 0, qbroad);
+        double truth[AXIS];
+        for (size_t k = 0; k < AXIS; k++) {
+            truth[k] = POINTS;
+            for (size_t i = 0; i < POINTS; i++) {
+                for (size_t j = 0; j < i; j++) {
+                    const double r = xyz[3 * i] - xyz[3 * j];
+                    truth[k] += 2 * exp(-0.7 * (1 + pow(qbroad * r, 2)) * q[k] * q[k]) *
+                                sin(q[k] * r) / (q[k] * r);
+                }
+            }
+        }
+        expect_pattern(&system, truth, 1e-9);
+        pool_release(&system.memory);
+    }
+}
+
 /* The largest is counted, and the others are measured. */
 static void a_strain_meets_the_tolerance(void **state) {
     (void)state;
@@ -313,6 +342,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dimer_has_the_width_of_the_formula),
         cmocka_unit_test(widths_meet_every_tolerance),
+        cmocka_unit_test(widths_of_many_bins_match_the_formula),
         cmocka_unit_test(a_strain_meets_the_tolerance),
         cmocka_unit_test(counted_pairs_take_widths_too),
         cmocka_unit_test(shells_count_the_neighbours_of_a_lattice),

@@ -12,7 +12,7 @@ static const double spread_variance = 3.3;
 /* A Gaussian has fallen to 1e-16 this many deviations out, which for that one is REACH bins. */
 static const double gaussian_reach = 8.6;
 enum { REACH = 16, TAPS = 2 * REACH + 1 };
-/* A distance with a width that reaches further shows at a few q only, and is summed at those. */
+/* A distance with a width that reaches further shows at small q only, and goes on a coarse grid. */
 enum { MOST_REACH = 512 };
 /* Jobs shorter than this stay on one thread. */
 static const double least_shared_seconds = 1e-3;
@@ -105,6 +105,57 @@ static void sum_singly(const grid *self, double size, double r, double variance,
                     gain(self->distances, q[k]);
 }
 
+/* A stretch of a grid whose step is a third to an eighth of the deviation of its Gaussians. Each
+   has faded by q = 8.6 / deviation, and up to there its aliases, at 2 pi / step - q, have too. */
+enum { COARSE_NODES = 1024, LEAST_STEPS = 3, USUAL_STEPS = 4, MOST_STEPS = 8, COARSE_REACH = 70 };
+
+typedef struct {
+    double start, step; /* the step is 0 while it is empty */
+    double least_variance;
+    double amplitude[COARSE_NODES];
+} coarse_grid;
+
+/* Adds its terms to `value`, and empties it. */
+static void sum_coarse(const grid *self, coarse_grid *coarse, double *value) {
+    const double *q = self->axis->q;
+    for (size_t k = 0; coarse->step > 0 && k < self->axis->q_count &&
+                       coarse->least_variance * q[k] * q[k] < pow(gaussian_reach, 2);
+         k++) {
+        double sum = 0;
+        for (int n = 0; n < COARSE_NODES; n++)
+            if (coarse->amplitude[n] != 0)
+                sum += coarse->amplitude[n] * sin(q[k] * (coarse->start + n * coarse->step));
+        value[k] += sum / q[k] / gain(self->distances, q[k]);
+    }
+    coarse->step = 0;
+}
+
+static bool fits_coarse(const coarse_grid *coarse, double r, double deviation) {
+    return deviation >= LEAST_STEPS * coarse->step && deviation <= MOST_STEPS * coarse->step &&
+           r - coarse->start >= COARSE_REACH * coarse->step &&
+           r - coarse->start < (COARSE_NODES - 1 - COARSE_REACH) * coarse->step;
+}
+
+static void spread_coarse(const grid *self, coarse_grid *coarse, double size, double r,
+                          double variance, double *value) {
+    const double deviation = sqrt(variance);
+    /* The two sides of a Gaussian that lies across r = 0 would cancel. */
+    if (r < deviation) {
+        sum_singly(self, size, r, variance, value);
+        return;
+    }
+    if (!fits_coarse(coarse, r, deviation)) {
+        sum_coarse(self, coarse, value);
+        const double step = deviation / USUAL_STEPS;
+        *coarse = (coarse_grid){r - 2 * COARSE_REACH * step, step, .least_variance = variance};
+    }
+    const double place = (r - coarse->start) / coarse->step, node = rint(place);
+    const double steps = deviation / coarse->step;
+    spread_wide(size, place - node, steps * steps, (int)ceil(gaussian_reach * steps),
+                &coarse->amplitude[(int)node]);
+    coarse->least_variance = lesser(coarse->least_variance, variance);
+}
+
 /* The amplitude of sin(q r) / q for a weight at r. The number of nodes in a bin is even, so none is
    at r = 0. */
 static double amplitude_at(const term_shape *shape, double weight, double r) {
@@ -114,7 +165,7 @@ static double amplitude_at(const term_shape *shape, double weight, double r) {
 }
 
 static void spread_bin(const grid *self, int64_t bin, const double *weights, double variance,
-                       double *centre, double *value) {
+                       double *centre, coarse_grid *coarse, double *value) {
     const double width = self->distances->width;
     const term_shape *shape = self->shape;
     double sum[TAPS] = {0};
@@ -130,7 +181,7 @@ static void spread_bin(const grid *self, int64_t bin, const double *weights, dou
             spread_wide(size, self->rule.x[k], spread_variance + in_bins, (int)reach_of(in_bins),
                         centre);
         else
-            sum_singly(self, size, r, own, value);
+            spread_coarse(self, coarse, size, r, own, value);
     }
     for (int t = 0; t < TAPS; t++)
         centre[t - REACH] += sum[t];
@@ -184,6 +235,7 @@ static void spread(const grid *self, size_t pair, double *value) {
     const double variance = self->shape->widths ? variance_of(self->shape->widths, pair) : 0;
     const double *moments = distribution_bin(distances, pair, distances->spans[0].first);
     size_t node = pair * self->nodes + (size_t)self->reach;
+    coarse_grid coarse = {0};
     for (uint32_t s = 0; s < distances->span_count; s++, node += 2 * (size_t)self->reach) {
         const bin_span *span = &distances->spans[s];
         for (int64_t bin = span->first; bin < span->end;) {
@@ -193,12 +245,13 @@ static void spread(const grid *self, size_t pair, double *value) {
             if (!self->shape->widths)
                 spread_sharp(self, bin, bins, moments, &self->amplitude[node]);
             else if (bin_rule_weights(&self->rule, moments, weights))
-                spread_bin(self, bin, weights, variance, &self->amplitude[node], value);
+                spread_bin(self, bin, weights, variance, &self->amplitude[node], &coarse, value);
             bin += (int64_t)bins;
             node += bins;
             moments += bins * (size_t)distances->moments;
         }
     }
+    sum_coarse(self, &coarse, value);
 }
 
 void sum_sines(const hardware *machine, const task *axis, const double *r, const double *amplitude,

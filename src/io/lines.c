@@ -141,10 +141,8 @@ static debye_status refill_in_parts(line_reader *lines, size_t size, int threads
     char *fresh = lines->buffer + kept;
     size_t sound = whole;
     int returns = lines->after_return;
-#pragma omp parallel for schedule(dynamic) num_threads(threads) reduction(min                      \
-                                                                          : sound)                 \
-    reduction(|                                                                                    \
-              : returns)
+#pragma omp parallel num_threads(threads) if (whole > PART_SIZE)
+#pragma omp for schedule(dynamic) reduction(min : sound) reduction(| : returns) nowait
     for (size_t at = 0; at < whole; at += PART_SIZE) {
         const size_t length = whole - at < PART_SIZE ? whole - at : PART_SIZE;
         const ssize_t got = read_plain(lines, fresh + at, length, lines->offset + at);
@@ -173,7 +171,7 @@ debye_status lines_open_raw(line_reader *lines, const char *path, const listener
         piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return FAIL(error, DEBYE_BAD_INPUT, "%s: cannot open: %s", lines->name, strerror(errno));
-    struct stat about;
+    struct stat about = {0};
     lines->is_file = !piped && fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode);
     lines->file = gzdopen(descriptor, "rb");
     if (!lines->file) {

@@ -6,7 +6,12 @@
 #include "base/number.h"
 
 /* The threads are woken for each look, so more of them get more rows. */
-enum { ROWS_A_THREAD = 1 << 15, BYTES_A_THREAD = 1 << 21, SLICES = 64 };
+enum {
+    ROWS_A_THREAD = 1 << 15,
+    BYTES_A_THREAD = 1 << 21,
+    LEAST_SHARED_BYTES = 1 << 16,
+    SLICES = 64
+};
 
 /* Frames are parsed while others are computed, but nothing else runs while a file is skimmed. */
 enum { MOST_PARSING_THREADS = 8, MOST_SKIMMING_THREADS = 16 };
@@ -112,7 +117,7 @@ static span slice_of(span text, size_t index) {
 static size_t split_rows(const rows_ahead *ahead, size_t most, int threads) {
     size_t counts[SLICES], count = 0;
     ahead->starts[0] = 0;
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(threads) if (span_length(ahead->text) > LEAST_SHARED_BYTES)
     {
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < SLICES; i++) {

@@ -40,7 +40,7 @@ conda_prefix "$work/headers" --no-deps gemmi=0.5.8 chemfiles-lib=$chemfiles
 rm -rf "$work/licenses"
 mkdir "$work/licenses"
 for record in "$work"/headers/conda-meta/*.json \
-    "$tools"/conda-meta/{gsl,fftw,libconfig,zlib,cuda-cudart-static}-[0-9]*.json; do
+    "$tools"/conda-meta/{gsl,fftw,libconfig,zlib,cuda-cudart-static,cuda-cccl_linux-64}-[0-9]*.json; do
     package=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$record")
     cp -r "$package/info/licenses" "$work/licenses/$(basename "$record" .json)"
 done

@@ -17,8 +17,14 @@ target_include_directories(kernels_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/src)
 # Each thread has its own stream, so that jobs on several do not wait for one another.
 target_compile_options(kernels_cuda PRIVATE --default-stream=per-thread
-                       -Xcompiler=-Wall,-Wextra,-fno-exceptions,-fno-threadsafe-statics
+                       -Xcompiler=-Wall,-Wextra,-fno-exceptions
                        $<$<BOOL:${DEBYE_WERROR}>:--Werror=all-warnings>)
+# GCC would make CUB's variables unique symbols, which the static library could not hide.
+include(CheckCompilerFlag)
+check_compiler_flag(CUDA -Xcompiler=-fno-gnu-unique has_unique_symbols)
+if(has_unique_symbols)
+  set_source_files_properties(order.cu PROPERTIES COMPILE_OPTIONS -Xcompiler=-fno-gnu-unique)
+endif()
 # The tiles must be the same on every card.
 set_source_files_properties(tiles.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 # The architectures of one file are compiled side by side.

@@ -5,7 +5,7 @@
 #include "gpu.h"
 #include "harness.h"
 #include "sum/gpu_visit.h"
-#include "sum/tiles/tiler.h"
+#include "sum/histogram/tune.h"
 
 typedef struct {
     task work;
@@ -122,12 +122,36 @@ static void the_order_repeats(void **state) {
     pool_release(&system.memory);
 }
 
+/* A checkpoint's tuning says whose tiles its units are. The dither tells the two apart. */
+static void a_tuning_keeps_its_tiles(void **state) {
+    (void)state;
+    model_system system = system_make(&(system_recipe){"gold", 30000, .q_max = 25, .q_count = 40});
+    const double *truth = system_lattice_truth(&system);
+    const sum_options options = {1e-4, "histogram", SUM_DEVICE_GPU, .threads = 2};
+    sum_plan plan;
+    sum_result results[3];
+    assert_int_equal(system_run(&system, &options, &plan, &results[0], NULL), DEBYE_OK);
+    histogram_tuning tuning = histogram_tuning_load(&plan.tuning);
+    assert_true(tuning.has_gpu_tiles);
+    for (int n = 1; n < 3; n++) {
+        tuning.has_gpu_tiles = n == 2;
+        histogram_tuning_store(&tuning, &plan.tuning);
+        assert_int_equal(sum_run(&system.job, &options, &plan, &results[n], NULL), DEBYE_OK);
+        expect_near(system_error(&system, results[n].intensity, truth), 0, 1e-4);
+    }
+    assert_memory_not_equal(results[0].intensity, results[1].intensity, 40 * sizeof(double));
+    assert_memory_equal(results[0].intensity, results[2].intensity, 40 * sizeof(double));
+    for (int n = 0; n < 3; n++)
+        pool_release(&results[n].memory);
+    pool_release(&system.memory);
+}
+
 int main(void) {
     if (!have_gpu())
         return SKIPPED;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shape),
         cmocka_unit_test(a_periodic_box_with_empty_sites_and_an_empty_set),
-        cmocka_unit_test(the_order_repeats)};
+        cmocka_unit_test(the_order_repeats), cmocka_unit_test(a_tuning_keeps_its_tiles)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

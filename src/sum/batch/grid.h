@@ -56,7 +56,7 @@ typedef struct {
 /* Seconds for a pair, in a cell or not, on a GPU that makes 3e13 operations a second. */
 #define BATCH_CELL_SECONDS 4e-12
 #define BATCH_NODE_SECONDS 1e-10
-#define BATCH_FLOAT_NODE_SECONDS 2e-11
+#define BATCH_FLOAT_NODE_SECONDS 3.5e-11
 
 static inline double batch_pair_seconds(const batch_grid *grid) {
     return grid->has_float_nodes      ? BATCH_FLOAT_NODE_SECONDS

@@ -1,5 +1,5 @@
-/* The steps of a batch's values and gradients, in their order, and the arrays that go in and out.
- */
+/* The steps of a batch's values and gradients, in their order, and the arrays that go in and
+   out. */
 #include <stdlib.h>
 
 #include "batch.cuh"

@@ -243,8 +243,7 @@ struct float_gathered_pairs {
 
     /* Each node's term errs by 3e-7 of itself. The distance is rounded too, and the second
        derivative by it is about twice that by the variance. No wave turns more than pi / 2 in a
-       step.
-     */
+       step. */
     __device__ __forceinline__ void add_noise(const float_gaussian &blurred, float squares,
                                               const float *terms, float by_variance, float slope,
                                               float weights) {

@@ -5,7 +5,7 @@
 
 constexpr int THREADS = 512;
 /* The errors of the terms are added as if they were independent, which in a perfect crystal they
- * are not quite. So they count this many times, and those of a cubic twice that. */
+   are not quite. So they count this many times, and those of a cubic twice that. */
 constexpr double SAFETY = 4;
 
 /* Writes amplitudes[pair][member][q], and finds the sizes of the terms. Each derivative gains a

@@ -162,8 +162,8 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
         raise_to(&batch.findings->survey.diameter, 2 * sqrt(farthest));
 }
 
-/* For order_points: writes the points as they are in their sets, and those sets as their numbers.
- */
+/* For order_points: writes the points as they are in their sets, and those sets as their
+   numbers. */
 static __global__ void list_points(const __grid_constant__ batch_view batch) {
     const size_t i = thread_number();
     if (i >= batch.point_count)

@@ -21,7 +21,7 @@ struct column_point {
 };
 
 /* From the row's centre, turned askew so that no rounding is shared by a crystal's planes, and
- * times the grid's fineness. */
+   times the grid's fineness. */
 struct float_point {
     float x, y, z, weight, variance;
     uint32_t draw;
@@ -82,7 +82,7 @@ __device__ __noinline__ void add_integers(wide *words, int4 values, int shift) {
 }
 
 /* For a pair whose moments may pass 31 bits. The even ones of bin 0 are not used, and may be larger
- * still. */
+   still. */
 __device__ __noinline__ void add_large(int *sums, int cells, wide *words, int bits, bool is_first,
                                        double x, double y, double moment, uint32_t draw) {
     const double dither = (draw + 0.5) * 0x1p-32 - 0.5;
@@ -132,7 +132,7 @@ __device__ __forceinline__ void add_moments(int *sums, const broadening &job, Re
 }
 
 /* A pair's draw is the exclusive or of its points', so any two pairs are independent. The low half
- * is the column's. */
+   is the column's. */
 __device__ __forceinline__ uint64_t draws_of(const block_state &state, uint32_t column, int point) {
     return scramble(scramble(state.unit) + column * TILE_POINTS + point);
 }
@@ -169,7 +169,7 @@ __device__ __forceinline__ void add_pair(const block_state &state, int *window,
         return;
     }
     /* 1.5 times 2^33, and a random fraction in its last 19 bits. A sum with it has its floor in the
-     * 32 above those. */
+       32 above those. */
     const double dither = __hiloint2double(0x42080000, static_cast<int>(draw >> 13));
     add_moments(sums, job, x, y, size, in_tally, [&](double moment) {
         const double sum = moment + dither;
@@ -178,7 +178,7 @@ __device__ __forceinline__ void add_pair(const block_state &state, int *window,
 }
 
 /* As add_pair. A rounding that many pairs shared would not average out. So the weights are
- * multiplied in one at a time, and the bins' scale has so few bits that it is exact. */
+   multiplied in one at a time, and the bins' scale has so few bits that it is exact. */
 __device__ __forceinline__ void add_float_pair(const block_state &state, int *window,
                                                const broadening &job, wide *words, float square,
                                                float_point a, float_point b) {

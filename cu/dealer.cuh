@@ -6,8 +6,8 @@
 
 #include "device.cuh"
 
-/* See deal(). A copy costs as much as a small kernel, so short arrays are
- * gathered on the host, and go to the buffer's start in one. */
+/* See deal(). A copy costs as much as a small kernel, so short arrays are gathered on the host, and
+   go to the buffer's start in one. */
 struct dealer {
     static constexpr size_t MOST_GATHERED = 48 << 10, ALIGNMENT = 128;
     cudaStream_t stream;

@@ -94,13 +94,13 @@ debye_status gpu_collect(gpu_pass *pass, const tally *total, debye_error *error)
 /* Takes NULL too. */
 void gpu_close(gpu_pass *pass);
 
-/* The cells in a window of the histogram with own variances; 0 if that is too few for the levels.
- */
+/* The cells in a window of the histogram with own variances; 0 if that is too few for the
+   levels. */
 enum { GPU_MOST_LEVELS = 512 };
 size_t gpu_broadened_cells(const gpu_description *gpu, uint32_t levels);
 
 /* As that engine's run(). Moments are rounded at random to `bits` bits after the point. Pairs from
- * a distance on are in float; it may be infinite. */
+   a distance on are in float; it may be infinite. */
 debye_status gpu_broaden(gpu_pass *pass, const level_grid *grid, const double *variance, int bits,
                          double nearest_in_float, uint64_t *next, uint64_t end, double seconds,
                          debye_error *error);

@@ -17,8 +17,7 @@ debye_status gpu_batch_open(const hardware *machine, const sum_options *options,
 int gpu_holding(const void *address);
 
 /* Checks and measures the members. A batch that does not fit in the GPU's memory is not sound
- * either.
- */
+   either. */
 debye_status gpu_batch_take(gpu_pass *pass, const batch_job *job, batch_survey *survey,
                             bool *is_sound, debye_error *error);
 

@@ -7,8 +7,8 @@
 
 /* Adds power * x^n to each moment n of a bin. With uniform weights, moment 0 is a plain count.
    Moments is their number, or 0 in a kernel that counts as well. That one takes four at a time:
-   more would leave it short of registers, and the compiler would not interleave the counted pairs.
- */
+   more would leave it short of registers, and the compiler would not interleave the counted
+   pairs. */
 template <int Moments>
 __device__ __forceinline__ void add_moments(int *low, const binning &bins, bool uniform,
                                             double power, double x) {

@@ -31,8 +31,8 @@ __device__ __forceinline__ point_bits bits_of(const count_rule &rule, uint64_t r
     return {dither, static_cast<uint32_t>((fixed + static_cast<uint32_t>(random)) >> 32)};
 }
 
-/* What is not wanted goes to a word that nobody reads. A predicate would be compiled to a branch.
- */
+/* What is not wanted goes to a word that nobody reads. A predicate would be compiled to a
+   branch. */
 __device__ __forceinline__ void add_at(const count_frame &frame, uint32_t address, uint32_t value,
                                        bool wanted) {
     address = wanted ? address : frame.ignored + 4 * (threadIdx.x % WARP);

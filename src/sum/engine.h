@@ -46,8 +46,8 @@ typedef struct {
 } session;
 
 /* For each pair of sets and each q or shell of the task: the sum over unordered pairs of distinct
-   entries, with the weights that engines see, and how far off it may be. All are zeroed beforehand.
- */
+   entries, with the weights that engines see, and how far off it may be. All are zeroed
+   beforehand. */
 typedef struct {
     double *value;
     double *bound;    /* of the errors that may add up */

@@ -24,8 +24,8 @@ typedef struct {
 debye_status entries_list(session *pass, const entry_classes *classes, entry_list *list,
                           debye_error *error);
 
-/* A list with no points, from the sums over each pair of sets' sample. It borrows and changes them.
- */
+/* A list with no points, from the sums over each pair of sets' sample. It borrows and changes
+   them. */
 entry_list entries_of_sample(const task *work, closeness *sums);
 
 static inline size_t set_start(const entry_list *list, int set) {

@@ -12,7 +12,7 @@ typedef struct {
 } gpu_visit;
 
 /* Adds the GPU of the options to a machine that has been described, and starts it. To find how much
- * of its memory is free takes as long as a small batch. End the visit after a failure too. */
+   of its memory is free takes as long as a small batch. End the visit after a failure too. */
 debye_status gpu_visit_begin(gpu_visit *visit, const sum_options *options, bool measures_memory,
                              hardware *machine, debye_error *error);
 

@@ -89,8 +89,8 @@ static double unstrained_transform(sum_window window, double cutoff, double q) {
 }
 
 /* sinc(q r) exp(-(strain r q)^2 / 2) is the mean of s sinc(s q r) over a normal s = 1 + strain z.
-   The trapezoid rule is exact to rounding once its first alias lies `reach` past the fastest wave.
- */
+   The trapezoid rule is exact to rounding once its first alias lies `reach` past the fastest
+   wave. */
 double window_transform(sum_window window, double cutoff, double strain, double q) {
     static const double reach = 8.6;
     if (strain == 0)

@@ -9,8 +9,7 @@ extern "C" {
 #endif
 
 /* A pair this close to the cutoff is outside, so that a shell of a crystal is not split by
- * rounding.
- */
+   rounding. */
 #define CUTOFF_MARGIN 1e-6
 
 typedef struct {

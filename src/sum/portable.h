@@ -48,8 +48,8 @@ EVERYWHERE double askew(int along, double x, double y, double z) {
     return -0.280005655155147 * x + 0.429283434138949 * y + 0.8586690667859228 * z;
 }
 
-/* A binary search: raises `low` to the last index below `end` at which `holds` is true of `middle`.
- */
+/* A binary search: raises `low` to the last index below `end` at which `holds` is true of
+   `middle`. */
 #define LAST_AT_MOST(low, end, holds)                                                              \
     for (uint32_t high = (end); high - (low) > 1;) {                                               \
         const uint32_t middle = (low) + (high - (low)) / 2;                                        \

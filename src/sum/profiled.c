@@ -1,6 +1,6 @@
 /* Engine `direct` for points with profiles: each term is weighed by its two factors at once, so
-   there is one sum however many groups there are. A unit is a pair of tiles and a run of the axis.
- */
+   there is one sum however many groups there are. A unit is a pair of tiles and a run of the
+   axis. */
 #include "sum/cpu/kernels.h"
 #include "sum/own_terms.h"
 #include "sum/tiles/images.h"

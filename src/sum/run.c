@@ -1,5 +1,5 @@
-/* Runs a plan: passes of its engine over the work units, until the error estimate is small enough.
- */
+/* Runs a plan: passes of its engine over the work units, until the error estimate is small
+   enough. */
 #include "gpu.h"
 #include "sum/combine.h"
 #include "sum/context.h"

@@ -69,8 +69,8 @@ typedef struct sum_lattice {
     cell_growth growth;
     double vacancy; /* the chance that a copy is absent: 2/3 with a stacking, and otherwise 0 */
     /* A mixture of lattices of the same cell, which have no parts of their own: D_ab is then the
-       sum of part_share times theirs. The last is the largest, and all else here is a copy of it.
-     */
+       sum of part_share times theirs. The last is the largest, and all else here is a copy of
+       it. */
     size_t part_count;
     const struct sum_lattice *parts;
     const double *part_share;
@@ -132,7 +132,7 @@ typedef struct {
     size_t q_count;
     const double *q; /* finite and not negative, in any order */
     /* These two define the error that is to be kept small. Engines see no more than the factors,
-     * and those only with `intensity_only`. */
+       and those only with `intensity_only`. */
     const sum_complex *factor; /* [component][q]: f_a(q) */
     const double *self;        /* [q]: the self term, which is also the floor of the tolerance */
 
@@ -216,7 +216,7 @@ typedef struct {
     bool gpu_did_not_start; /* the run failed, and before the GPU had done any of it */
     const sum_distances *distances; /* if the job keeps them */
     /* Of each pair, for sum_reweigh; NULL unless the job keeps them and the engine has no
-     * distances. */
+       distances. */
     double *errors;
 } sum_result;
 

@@ -1,7 +1,7 @@
 /* Interpolates exp(-U t) in U by a rational function. With the nodes spread over log(U + shift) and
    the poles mirroring them about -shift, the error falls for every t at once, where a polynomial
-   would need more nodes the larger t is. A large shift gives the polynomial, which suits small t.
- */
+   would need more nodes the larger t is. A large shift gives the polynomial, which suits small
+   t. */
 #include "sum/variance_basis.h"
 
 #include <math.h>

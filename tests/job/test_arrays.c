@@ -227,6 +227,45 @@ TEST(what_a_gpu_cannot_do_in_place_goes_through_the_host) {
     expect_arrays(atoms, "intensity", ON_Q);
 }
 
+/* At this tolerance they go to the histogram engine. The derivative by the occupancies needs the
+   values too. */
+TEST(large_members_stay_on_the_gpu) {
+    enum { SIDE = 23, COUNT = SIDE * SIDE * SIDE, ROWS = 3 };
+    static double xyz[3 * COUNT], occupancy[COUNT], exact[COUNT];
+    static const double weights[ROWS] = {1, -2, 0.5};
+    if (!is_on_gpu)
+        skip();
+    for (size_t i = 0; i < COUNT; i++) {
+        const size_t along[] = {i % SIDE, i / SIDE % SIDE, i / SIDE / SIDE};
+        for (size_t k = 0; k < 3; k++)
+            xyz[3 * i + k] = 3 * (double)along[k] + uniform(&seed);
+        occupancy[i] = i % 9 ? 0.5 + uniform(&seed) / 2 : 0;
+    }
+    use_settings("q.values=[1,2.2,6] thermal.biso=0.5 compute.tolerance=1e-9");
+    assert_ok(debye_ask_for(job, "structure_factor", true, &failure));
+    assert_ok(
+        debye_set_structure(job, &(debye_structure){COUNT, xyz, .occupancy = occupancy}, &failure));
+    assert_ok(debye_run(job, &failure));
+    double wanted[ROWS];
+    memcpy(wanted, debye_result(job, "structure_factor")->column[1], sizeof wanted);
+    assert_ok(debye_gradient(job, "structure_factor", weights, ROWS,
+                             &(debye_derivatives){COUNT, .occupancy = exact}, &failure));
+
+    use_settings("compute.device=auto compute.tolerance=1e-7");
+    const debye_arrays arrays = {COUNT, placed(xyz, COUNT_OF(xyz), false),
+                                 placed(occupancy, COUNT, false), .is_on_gpu = true,
+                                 .stream = stream};
+    void *values = placed(NULL, ROWS, false);
+    const debye_array_derivatives into = {.occupancy = placed(NULL, COUNT, false)};
+    const size_t heard = strlen(notes());
+    assert_ok(debye_evaluate(job, "structure_factor", &arrays, values, ROWS, &failure));
+    assert_ok(debye_differentiate(job, "structure_factor", &arrays, placed(weights, ROWS, false),
+                                  ROWS, &into, &failure));
+    assert_int_equal(strlen(notes()), heard);
+    expect_close(values, wanted, ROWS, false, 1e-7);
+    expect_close(into.occupancy, exact, 200, false, 1e-6);
+}
+
 TEST(members_may_be_padded_with_empty_sites) {
     test_atoms atoms = make_atoms(MOST_ATOMS, OCCUPANCY);
     for (size_t i = 2; i < MOST_ATOMS; i++) {
@@ -330,6 +369,7 @@ int main(int argc, char **argv) {
                                        CASE(the_structure_factor_and_the_pdf),
                                        CASE(periodic_boxes),
                                        CASE(what_a_gpu_cannot_do_in_place_goes_through_the_host),
+                                       CASE(large_members_stay_on_the_gpu),
                                        CASE(members_may_be_padded_with_empty_sites),
                                        CASE(a_copy_of_a_batch_has_all_its_members),
                                        CASE(bad_arrays_are_refused_by_name),

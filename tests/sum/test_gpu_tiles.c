@@ -87,8 +87,9 @@ static void expect_as_the_hosts(model_system system) {
 static void every_shape(void **state) {
     (void)state;
     for (size_t n = 0; shape_name(n); n++)
-        expect_as_the_hosts(system_make(&(system_recipe){
-            shape_name(n), 12000, n, 10, 4, .species = 1 + (int)n % 3, .occupancy = n % 2 * 0.3}));
+        expect_as_the_hosts(
+            system_make(&(system_recipe){shape_name(n), 12000, n, 10, 4, .species = 1 + (int)n % 3,
+                                         .occupancy = n % 2 ? 0.3 : 0}));
 }
 
 static void a_periodic_box_with_empty_sites_and_an_empty_set(void **state) {

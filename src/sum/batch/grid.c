@@ -7,7 +7,7 @@ static const double most_float_cells = 0x1p16, most_float_extent = 0x1p20, most_
 /* At small q the cells are narrower than the waves need, so that no Bragg peak is their alias. */
 static const double fewest_cells = 384;
 /* Radians across a cell. A table errs by 3e-5 to 1e-4 of a wave's size in float, and by 1e-13 in
- * double. */
+   double. */
 static const double widest_phase = 1.5, float_phase[] = {0.55, 0.8}, double_phase = 0.4;
 static const double usual_cubics = 6000;
 static const double most_stencil_numbers = 0x1p25, most_images = 0x1p30;

@@ -9,7 +9,7 @@
 bool batch_can_take(const sum_job *job);
 
 /* What one of many jobs takes for its points and pairs, where most of those go through cells or
- * not. */
+   not. */
 double batch_member_seconds(const gpu_description *gpu, const sum_points *points,
                             const sum_periodic *periodic, bool has_cells, double tolerance);
 

@@ -79,8 +79,8 @@ static void write_sums(const member_job *own, const double *pairs, double *sums)
     }
 }
 
-/* Changes the route to one that is quicker than `together` seconds for a member, if there is one.
- */
+/* Changes the route to one that is quicker than `together` seconds for a member, if there is
+   one. */
 static void choose_route(const member_job *own, const sum_options *options, double together,
                          sum_plan *plan, batch_route *route) {
     if (sum_make_plan(&own->job, options, plan, NULL) != DEBYE_OK ||

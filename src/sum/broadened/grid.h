@@ -34,8 +34,8 @@ level_grid grid_of_grade(const task *work, variance_range range, size_t grade);
 double grid_count_cells(const task *work, variance_range range, const level_grid *grid,
                         uint32_t *first_cell);
 
-/* The variance of a sum at q, for each pair whose moments are rounded at random to whole numbers.
- */
+/* The variance of a sum at q, for each pair whose moments are rounded at random to whole
+   numbers. */
 double grid_rounding_variance(const task *work, const level_grid *grid, double q);
 
 #endif

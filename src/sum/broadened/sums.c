@@ -10,8 +10,8 @@ static const double node_reach = 0.75;
 static const double double_error = 2e-14;
 /* A level is left out at the q where its terms have fallen to this share of the error. */
 static const double faded_share = 0.01;
-/* The FFT may use this share of the target, if the nodes' weights are this many times the pairs'.
- */
+/* The FFT may use this share of the target, if the nodes' weights are this many times the
+   pairs'. */
 static const double share_of_gridding = 0.1, node_growth = 10;
 /* Jobs shorter than this stay on one thread. */
 static const double least_shared_seconds = 1e-3;
@@ -73,8 +73,8 @@ static bool is_empty(const wide *words) {
     return any == 0;
 }
 
-/* About r = 0 the even moments add nothing to a sine, and may be large enough to spoil the others.
- */
+/* About r = 0 the even moments add nothing to a sine, and may be large enough to spoil the
+   others. */
 static void read_cell(const wide *words, bool is_first, double *moments) {
     for (int n = 0; n < CELL_MOMENTS; n++)
         moments[n] = is_first && n % 2 == 0 ? 0 : wide_value(words[n]);
@@ -131,8 +131,8 @@ static void make_terms(const transformer *self, uint32_t level, const uint32_t *
                 amplitude[k] = *bin + self->node[k] < 0 ? -amplitude[k] : amplitude[k];
                 sizes->gridded += fabs(amplitude[k]);
             }
-            /* In bin 0 the error goes as r, with at most the slope of a polynomial of this degree.
-             */
+            /* In bin 0 the error goes as r, with at most the slope of a polynomial of this
+               degree. */
             const double size = *bin ? fabs(moments[0]) : 2 * CELL_MOMENTS * fabs(moments[1]);
             sizes->far += size;
             sizes->all += size * greater(*bin, 0.5) * width;

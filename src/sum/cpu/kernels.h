@@ -168,8 +168,8 @@ typedef struct cpu_kernels {
     /* Adds up to SPREAD_BATCH points to a grid, each with its phase at the block's middle. */
     void (*spread_points)(const spreading *onto, const placed_point *points, size_t count);
 
-    /* Adds the sum of amplitude * sin(pi rate r) * Re(own profile*) at each rate, in whole vectors.
-     */
+    /* Adds the sum of amplitude * sin(pi rate r) * Re(own profile*) at each rate, in whole
+       vectors. */
     void (*add_profiled)(const profiled_terms *terms, const double *rate, size_t count,
                          double *sums);
 

@@ -5,8 +5,8 @@
 enum { LANES = DOUBLES < 4 ? DOUBLES : 4 };
 typedef double moment_vector __attribute__((vector_size(LANES * sizeof(double)), aligned(8)));
 
-/* What one row's pairs add: the bin, in the low bits, and the powers that the moments are made of.
- */
+/* What one row's pairs add: the bin, in the low bits, and the powers that the moments are made
+   of. */
 typedef struct {
     union {
         double_bits vector[TILE_POINTS / DOUBLES];

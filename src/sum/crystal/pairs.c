@@ -205,7 +205,7 @@ static bool is_isotropic(const crystal_sum *self, const sum_orbit *orbit) {
 }
 
 /* Gives moments to the orbits that have enough terms about this centre, as far as
- * MOST_CRYSTAL_NODES allows. */
+   MOST_CRYSTAL_NODES allows. */
 static bool start_gathering(const crystal_sum *self, const sum_orbit *centre, pool *memory) {
     const double cells = sphere_volume(self->reach) / self->cell.volume;
     double numbers = 0;

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-/* With fewer bins than this, or few beside the points, looking for gaps costs more than it saves.
- */
+/* With fewer bins than this, or few beside the points, looking for gaps costs more than it
+   saves. */
 enum { FEW_BINS = 1 << 13 };
 /* Bins added to both ends of a span: dither moves a distance by less than one. */
 enum { MARGIN = 2 };

@@ -54,8 +54,8 @@ extern const fourier_backend fourier_on_host, fourier_on_gpu;
 fourier_tuning fourier_tune(const task *work, const hardware *machine,
                             const fourier_backend *backend, bool may_be_single, engine_cost *cost);
 
-/* Writes to value[pair][q], which is zeroed, the sums over all ordered pairs, self terms included.
- */
+/* Writes to value[pair][q], which is zeroed, the sums over all ordered pairs, self terms
+   included. */
 debye_status fourier_integrate(session *pass, double *value, debye_error *error);
 
 /* The bins of |n| in the tally. */

@@ -144,8 +144,8 @@ EVERYWHERE double mode_length(const mode_shells *shells, double x, double y, dou
 }
 
 /* The first of the four even shells that a mode goes to, and their shares by Lagrange's formula. It
-   is negative for a mode that is left out: k = 0, which is the mean density, or one past the top.
- */
+   is negative for a mode that is left out: k = 0, which is the mean density, or one past the
+   top. */
 EVERYWHERE int64_t mode_shares(const k_block *block, int x, int y, int z, double shares[4]) {
     const double place = block->shells.shells_a_mode * mode_length(&block->shells, x, y, z);
     const int64_t shell = (int64_t)place;

@@ -1,5 +1,5 @@
-/* Three errors: aliases and rounding in the amplitudes, the window's edge, and the modes left out.
- */
+/* Three errors: aliases and rounding in the amplitudes, the window's edge, and the modes left
+   out. */
 #include "sum/fourier/model.h"
 
 #include "sum/fourier/kernel.h"

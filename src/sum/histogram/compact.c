@@ -54,8 +54,8 @@ static debye_status start(session *pass, debye_error *error) {
     return session_make_tally(pass, work->pair_count * (work->q_count + SIZE_FIELDS), error);
 }
 
-/* The points of each set, in bin widths from a corner of their box. NULL when there is no memory.
- */
+/* The points of each set, in bin widths from a corner of their box. NULL when there is no
+   memory. */
 static compact_set *list_sets(const task *work, double width, pool *memory) {
     const sum_points *points = work->points;
     compact_set *sets = POOL_ARRAY(memory, compact_set, (size_t)work->set_count);

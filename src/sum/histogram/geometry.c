@@ -100,7 +100,7 @@ static void add_row(const task *work, const tiler *tiles, countable which, const
             /* Between two tiles that overlap, the mean of 1/r^2 is about 3.5 / radius^2. */
             const double r = greater(apart, 0.53 * greater(row->radius, column->radius));
             int n = 0;
-            for (double range = 2 * shape->radius; n + 1 < RANGES && apart >= range; range *= 2)
+            while (n + 1 < RANGES && apart >= geometry_range(shape, n + 1))
                 n++;
             shape->pairs[n] += stands_for * column->count / 2;
             shape->slopes[n] += weight * column->weight * slope_squared(work->q_max, r);

@@ -34,7 +34,7 @@ static inline double squares_share(const point_set *set) {
 
 /* Range n is 0, then the typical radius times 2^n. */
 static inline double geometry_range(const geometry *shape, int n) {
-    return n == 0 ? 0 : ldexp(shape->radius, n);
+    return n == 0 ? 0 : shape->radius * (1 << n);
 }
 
 /* With NULL for the tiles, the points are taken to fill a ball or their cell evenly. */

@@ -1,5 +1,5 @@
-/* A model of the histogram engine's time: its pairs, the windows that they fill, and split tiles.
- */
+/* A model of the histogram engine's time: its pairs, the windows that they fill, and split
+   tiles. */
 #include "sum/histogram/price.h"
 
 #include "sum/tiles/images.h"

@@ -1,5 +1,5 @@
-/* The time that the histogram engine takes with given bins. The tuner and the planner both use it.
- */
+/* The time that the histogram engine takes with given bins. The tuner and the planner both use
+   it. */
 #ifndef DEBYE_SUM_HISTOGRAM_PRICE_H
 #define DEBYE_SUM_HISTOGRAM_PRICE_H
 
@@ -34,8 +34,8 @@ typedef struct {
 /* Any two tiles of this radius fit in one window; but a dilute system is not cut to dust. */
 double largest_tile_radius(const geometry *shape, const binning *bins);
 
-/* A small job gets short strips, so that it has about this many units, and all threads have work.
- */
+/* A small job gets short strips, so that it has about this many units, and all threads have
+   work. */
 enum { USUAL_UNITS = 256 };
 
 /* That number for these bins. */
@@ -44,8 +44,8 @@ int least_units(const histogram_device *device, const binning *bins);
 /* The most tiles in a strip that leave so many units. */
 double longest_strip(const task *work, double rows, int units);
 
-/* About how many of a window's pairs share a fine bin with any one of them, in a perfect crystal.
- */
+/* About how many of a window's pairs share a fine bin with any one of them, in a perfect
+   crystal. */
 double crowding(const geometry *shape, const binning *bins, double pairs);
 
 /* The time for the pairs and their windows, when this many are counted by this kernel. */

@@ -35,13 +35,13 @@ debye_status lattice_member(const sum_job *job, size_t index, pool *memory, sum_
 /* points.c: makes the survey of one cell into that of the mean particle. */
 void lattice_survey(task *work, point_set *sets);
 
-/* points.c: one size as an ordinary job, with its points listed. It has the whole job's self term.
- */
+/* points.c: one size as an ordinary job, with its points listed. It has the whole job's self
+   term. */
 debye_status lattice_list(const sum_job *job, size_t size, pool *memory, sum_job *listed,
                           debye_error *error);
 
 /* points.c: a job of a few of the sizes and no growth, each with at most about `count` points that
- * span it. */
+   span it. */
 debye_status lattice_thin(const sum_job *job, double count, pool *memory, sum_job *thinned,
                           debye_error *error);
 

@@ -1,5 +1,5 @@
-/* The difference vectors of a job on a lattice with their counts, for the sums that are no engine.
- */
+/* The difference vectors of a job on a lattice with their counts, for the sums that are no
+   engine. */
 #ifndef DEBYE_SUM_LATTICE_VECTORS_H
 #define DEBYE_SUM_LATTICE_VECTORS_H
 
@@ -25,7 +25,7 @@ bool points_are_excluded(const sum_points *points, size_t i, size_t j);
 bool vector_rooms_make(const sum_job *job, size_t count, pool *memory, vector_room *rooms);
 
 /* The mean count at dw is `copies` times counts[dw * LINES_AT_ONCE], for dw from -extent[2] to
- * extent[2]. */
+   extent[2]. */
 typedef void (*vector_visitor)(const void *context, int32_t dv, double copies,
                                const double *counts);
 

@@ -73,8 +73,7 @@ void images_copy(const task *work, const int copies[3], int layer, const tile_po
 }
 
 /* Node 1 of a part's tree is about all its tiles, and nodes 2 n and 2 n + 1 about the halves of
- * n's.
- */
+   n's. */
 static box plant(const tile *tiles, uint32_t first, uint32_t end, size_t node, box *tree) {
     box bounds = box_empty();
     if (end - first > FEW_TILES) {
@@ -153,8 +152,8 @@ static void descend(search *self, const box *tree, size_t node, uint32_t first, 
     descend(self, tree, 2 * node + 1, middle, end);
 }
 
-/* Within one set, a pair has two names: (i, j, shift) and (j, i, -shift). The later shift is used.
- */
+/* Within one set, a pair has two names: (i, j, shift) and (j, i, -shift). The later shift is
+   used. */
 static void search_shift(search *self, const unit_block *block) {
     const tiler *tiles = self->all->tiles;
     const int32_t *shift = self->open.shift;

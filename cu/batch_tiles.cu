@@ -329,6 +329,8 @@ debye_status gpu_batch_list(gpu_pass *pass, size_t member, sum_points *points, p
                nullptr,
                true,
                nullptr};
+    /* Their padding is copied too. */
+    CUDA_TRY(cudaMemsetAsync(to.sets, 0, groups * sizeof *sets, pass->stream), "listing a member");
     TRY(launch_each(pass, error, list_member, most + groups, batch, member, to));
     TRY(gpu_copy(pass, sets, to.sets, groups * sizeof *sets, error));
     TRY(gpu_copy(pass, bounds, &batch.state[member].bounds, sizeof *bounds, error));

@@ -1,9 +1,10 @@
 /* The histogram of pairs with their own variances, on the GPU: see broadened/levels.h.
 
    One block stays on each multiprocessor and takes units. Its shared memory is a window: the cells
-   of every level over one stretch of distances. Moments are rounded at random to integers. A window
-   holds their low 32 bits, and the rare carry goes straight to the tally. Most cards are slow in
-   double, so where the tolerance allows, all but the nearest pairs are in float. */
+   of every level, or of as many as fit, over one stretch of distances. Moments are rounded at
+   random to integers. A window holds their low 32 bits, and the rare carry goes straight to the
+   tally. Most cards are slow in double, so where the tolerance allows, all but the nearest pairs
+   are in float. */
 #include "broaden_pairs.cuh"
 
 namespace {
@@ -17,26 +18,27 @@ __device__ void place_window(block_state &state, const broadening &job, uint32_t
     state.low = low;
     if (isinf(low))
         return;
-    for (uint32_t level = 0; level < grid.count; level++)
+    for (uint32_t level = state.first_level; level < state.first_level + state.levels; level++)
         if (level_cell(&grid, level, low, -1) < grid.first_cell[level + 1])
             density += level_scale(&grid, level);
     state.high = density > 0
-                     ? low + (job.cells - SPARE_CELLS * static_cast<int>(grid.count)) / density
+                     ? low + (job.cells - SPARE_CELLS * static_cast<int>(state.levels)) / density
                      : INFINITY;
     state.start[0] = 0;
-    for (uint32_t level = 0; level < grid.count; level++) {
+    for (uint32_t n = 0, level = state.first_level; n < state.levels; n++, level++) {
         const uint32_t first = level_cell(&grid, level, low, -1);
         const bool is_past = first == grid.first_cell[level + 1];
         const uint32_t end = is_past ? first : level_cell(&grid, level, state.high, 2);
-        state.bin[level] = static_cast<int>(first - grid.first_cell[level]);
-        state.start[level + 1] = state.start[level] + static_cast<int>(end - first);
+        state.bin[n] = static_cast<int>(first - grid.first_cell[level]);
+        state.start[n + 1] = state.start[n] + static_cast<int>(end - first);
     }
 }
 
 __device__ void empty_window(const block_state &state, int *window, const broadening &job,
                              wide *words) {
-    for (uint32_t level = threadIdx.x / WARP; level < job.grid.count; level += WARPS) {
-        wide *first = &words[(job.grid.first_cell[level] + static_cast<size_t>(state.bin[level])) *
+    for (uint32_t level = threadIdx.x / WARP; level < state.levels; level += WARPS) {
+        wide *first = &words[(job.grid.first_cell[state.first_level + level] +
+                              static_cast<size_t>(state.bin[level])) *
                              CELL_MOMENTS];
         const int count = (state.start[level + 1] - state.start[level]) * CELL_MOMENTS;
         for (int n = threadIdx.x % WARP * AT_ONCE; n < count; n += WARP * AT_ONCE) {
@@ -56,7 +58,7 @@ __device__ void empty_window(const block_state &state, int *window, const broade
 
 /* A column is taken whole by a window that holds it. One that none can hold is taken in parts. */
 template <bool InFloat>
-__device__ __forceinline__ void add_unit(block_state &state, int *window, const broadening &job) {
+__device__ __forceinline__ void add_levels(block_state &state, int *window, const broadening &job) {
     const tiling &tiled = job.tiled;
     const tile_strip strip =
         tiled.listed ? listed_strip(&tiled, state.unit) : tiling_strip(&tiled, state.unit);
@@ -116,7 +118,13 @@ __global__ void __launch_bounds__(THREADS, 1)
         __syncthreads();
         if (state.unit >= end)
             return;
-        add_unit<InFloat>(state, window, job);
+        for (uint32_t level = 0; level < job.grid.count; level += job.levels) {
+            if (threadIdx.x == 0) {
+                state.first_level = level;
+                state.levels = min(job.levels, job.grid.count - level);
+            }
+            add_levels<InFloat>(state, window, job);
+        }
     }
 }
 
@@ -138,13 +146,15 @@ __global__ void make_knots(double knots_in_cutoff, float4 *knots) {
 
 } // namespace
 
-size_t gpu_broadened_cells(const gpu_description *gpu, uint32_t levels) {
+size_t gpu_broadened_cells(const gpu_description *gpu) {
+    const size_t bytes = static_cast<size_t>(gpu->shared_bytes) - sizeof(block_state);
     /* An odd number spreads the moments of a cell over the banks. */
-    const size_t cells = ((static_cast<size_t>(gpu->shared_bytes) - sizeof(block_state)) /
-                              (CELL_MOMENTS * sizeof(int)) -
-                          2) |
-                         1;
-    return levels <= GPU_MOST_LEVELS && 3 * SPARE_CELLS * levels <= 2 * cells ? cells : 0;
+    return (bytes / (CELL_MOMENTS * sizeof(int)) - 2) | 1;
+}
+
+/* At least half of a window is left for its stretch. */
+size_t gpu_broadened_rounds(const gpu_description *gpu, uint32_t levels) {
+    return divide_up(levels, fewer(MOST_LEVELS, gpu_broadened_cells(gpu) / (2 * SPARE_CELLS)));
 }
 
 debye_status gpu_broaden(gpu_pass *pass, const level_grid *grid, const double *variance, int bits,
@@ -173,7 +183,9 @@ debye_status gpu_broaden(gpu_pass *pass, const level_grid *grid, const double *v
                       *grid,
                       variances,
                       bits,
-                      static_cast<int>(gpu_broadened_cells(&pass->gpu, grid->count)),
+                      static_cast<int>(gpu_broadened_cells(&pass->gpu)),
+                      static_cast<uint32_t>(
+                          divide_up(grid->count, gpu_broadened_rounds(&pass->gpu, grid->count))),
                       nearest_in_float,
                       pass->words,
                       float_grid(*grid)};

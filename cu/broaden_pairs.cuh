@@ -9,6 +9,8 @@ namespace {
 constexpr int THREADS = 1024, PHASES = THREADS / TILE_POINTS, WARPS = THREADS / WARP;
 /* Cells that a level may have in a window besides those of its stretch. */
 constexpr int SPARE_CELLS = 5;
+/* In one window. */
+constexpr int MOST_LEVELS = 512;
 /* INVERSE_ROOT_BITS, for a float. */
 constexpr uint32_t FLOAT_INVERSE_ROOT_BITS = 0x5f400000U;
 /* In float, the positive window is a parabola about each of its knots, which errs by 2e-9 and by
@@ -36,8 +38,9 @@ struct block_state {
     double low, high;                            /* of the window */
     double shift[3];                             /* of the columns */
     uint64_t unit;
-    /* Level l has the window's cells from start[l] to start[l + 1]. The first is bin[l]. */
-    int start[GPU_MOST_LEVELS + 1], bin[GPU_MOST_LEVELS];
+    uint32_t first_level, levels; /* that the window has */
+    /* The nth of those has its cells from start[n] to start[n + 1]. The first is bin[n]. */
+    int start[MOST_LEVELS + 1], bin[MOST_LEVELS];
 };
 
 /* The grid's numbers, for lengths that are multiplied by its fineness. */
@@ -63,8 +66,9 @@ struct broadening {
     tiling tiled;
     level_grid grid;
     const double *variance;
-    int bits;  /* of the integers, after the point */
-    int cells; /* that a window has room for */
+    int bits;        /* of the integers, after the point */
+    int cells;       /* that a window has room for */
+    uint32_t levels; /* that it takes at a time */
     double nearest_in_float;
     wide *words;
     float_grid in_float;
@@ -155,12 +159,14 @@ __device__ __forceinline__ void add_pair(const block_state &state, int *window,
         size *=
             ((1 - share) * cosine + M_1_PI * sine) * sine * inverse * (M_1_PI * grid.window_cutoff);
     }
-    const uint32_t level = level_of(&grid, variance + grid.shift);
+    const uint32_t level = level_of(&grid, variance + grid.shift), own = level - state.first_level;
+    if (own >= state.levels)
+        return;
     const double scale = level_scale(&grid, level), rounded = r * scale + ROUND_DOUBLE;
     const int bin = __double2loint(rounded);
     const double x = r * scale - (rounded - ROUND_DOUBLE);
     const double y = (variance + grid.shift - level_middle(&grid, level)) * scale * scale;
-    int *sums = &window[state.start[level] + bin - state.bin[level]];
+    int *sums = &window[state.start[own] + bin - state.bin[own]];
     const auto in_tally = [&] {
         return &words[(grid.first_cell[level] + static_cast<size_t>(bin)) * CELL_MOMENTS];
     };
@@ -204,6 +210,9 @@ __device__ __forceinline__ void add_float_pair(const block_state &state, int *wi
     const uint32_t first = grid.first - ((1023 - 127) << grid.bits);
     const uint32_t level =
         min((__float_as_uint(raised) >> (23 - grid.bits)) - first, grid.count - 1);
+    const uint32_t n = level - state.first_level;
+    if (n >= state.levels)
+        return;
     const uint32_t middle = (2 * (first + level) + 1) << (22 - grid.bits);
     const float scale = __uint_as_float(FLOAT_INVERSE_ROOT_BITS - (middle >> 1));
     const float rounded = fmaf(guess, scale, ROUND_FLOAT);
@@ -213,7 +222,7 @@ __device__ __forceinline__ void add_float_pair(const block_state &state, int *wi
         (variance + own.shift - __uint_as_float(middle)) * (scale * scale * own.fineness_squared);
     const float dither = (static_cast<float>((a.draw ^ b.draw) >> 9) + 0.5F) * 0x1p-23F;
     add_moments(
-        &window[state.start[level] + bin - state.bin[level]], job, x, y, size,
+        &window[state.start[n] + bin - state.bin[n]], job, x, y, size,
         [&] { return &words[(grid.first_cell[level] + static_cast<size_t>(bin)) * CELL_MOMENTS]; },
         [&](float moment) {
             return __float_as_int(__fadd_rd(__fadd_rd(moment, dither), ROUND_FLOAT)) -

@@ -94,10 +94,10 @@ debye_status gpu_collect(gpu_pass *pass, const tally *total, debye_error *error)
 /* Takes NULL too. */
 void gpu_close(gpu_pass *pass);
 
-/* The cells in a window of the histogram with own variances; 0 if that is too few for the
-   levels. */
-enum { GPU_MOST_LEVELS = 512 };
-size_t gpu_broadened_cells(const gpu_description *gpu, uint32_t levels);
+/* The cells in a window of the histogram with own variances, and how many times it goes through the
+   pairs to fill so many levels. */
+size_t gpu_broadened_cells(const gpu_description *gpu);
+size_t gpu_broadened_rounds(const gpu_description *gpu, uint32_t levels);
 
 /* As that engine's run(). Moments are rounded at random to `bits` bits after the point. Pairs from
    a distance on are in float; it may be infinite. */

@@ -21,6 +21,7 @@ for tool in memcheck racecheck initcheck synccheck; do
     check "$tool" ./test_gpu_tiles
     check "$tool" ./test_distances gpu 'shells_are*'
     check "$tool" ./test_own_terms gpu 'periodic_boxes*'
+    check "$tool" ./test_own_terms gpu 'more_levels*'
     check "$tool" ./test_batch 600 11
     check "$tool" ../test_arrays gpu
 done

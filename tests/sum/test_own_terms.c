@@ -155,6 +155,19 @@ static void float_has_no_bias_in_a_periodic_box(void **state) {
     }
 }
 
+/* A wide range of B at a tight tolerance has more levels than a small card's window holds. */
+static void more_levels_than_a_window_holds(void **state) {
+    (void)state;
+    if (device != SUM_DEVICE_GPU)
+        skip();
+    model_system system = system_make(
+        &(system_recipe){.shape = "liquid", .atoms = 300, .q_max = 30, .q_count = 12, .biso = 40});
+    system_add_widths(&system, 0, 0, 6, 0.01);
+    setenv("DEBYE_GPU_SHARED_KB", "48", 1);
+    expect_broadened(&system, 1e-9);
+    unsetenv("DEBYE_GPU_SHARED_KB");
+}
+
 /* One launch, for the sanitizers. */
 static void three_tiles_in_small_windows(void **state) {
     (void)state;
@@ -352,6 +365,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(many_species_on_a_long_axis),
         cmocka_unit_test(float_has_no_bias_in_a_large_crystal),
         cmocka_unit_test(float_has_no_bias_in_a_periodic_box),
+        cmocka_unit_test(more_levels_than_a_window_holds),
         cmocka_unit_test(three_tiles_in_small_windows),
         cmocka_unit_test(widths_and_excluded_pairs),
         cmocka_unit_test(a_strain_is_right_on_either_device),

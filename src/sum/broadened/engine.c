@@ -209,13 +209,13 @@ static double nearest_in_float(const task *work, const level_grid *grid, double 
 static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const variance_range range = variance_range_of(work);
     const level_grid grid = grid_of_grade(work, range, grid_choose_grade(work, NULL, range));
-    const double bits = bits_needed(work, &grid),
-                 room = (double)gpu_broadened_cells(&machine->gpu, grid.count);
+    const double bits = bits_needed(work, &grid), room = (double)gpu_broadened_cells(&machine->gpu);
     double cells = 0;
     engine_cost cost = cost_around(work, machine, &cells);
     /* Two tiles span this share of the cells, and are gone through once for each window. */
     const double tiles = (double)work->entries * work->within / (TILE_POINTS * work->set_count);
-    const double passes = greater(1, lesser(1, 2 / cbrt(tiles)) * cells / greater(room, 1));
+    const double passes = greater((double)gpu_broadened_rounds(&machine->gpu, grid.count),
+                                  lesser(1, 2 / cbrt(tiles)) * cells / room);
     /* A carry is slow, and comes whenever the moments, of about 2^bits / r, add up to 2^32. */
     const double carries = lesser(CELL_MOMENTS, exp2(bits - 32) * 8 / work->diameter);
     const double in_double = isfinite(nearest_in_float(work, &grid, bits)) ? 5
@@ -224,17 +224,13 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const double operations =
         300 + 3000 * carries + greater(in_double * machine->gpu.double_cost, 150);
     cost.seconds += 2e-3 + work->point_pairs * passes * operations / gpu_rate(&machine->gpu);
-    cost.device_bytes = room > 0 && bits <= most_bits(&grid) ? cost.device_bytes : INFINITY;
+    cost.device_bytes = bits <= most_bits(&grid) ? cost.device_bytes : INFINITY;
     return cost;
 }
 
 static debye_status gpu_begin(session *pass, debye_error *error) {
     TRY(start(pass, 4096, error));
     broadened *self = pass->state;
-    if (gpu_broadened_cells(&pass->machine->gpu, self->grid.count) == 0)
-        return FAIL(error, DEBYE_BAD_INPUT,
-                    "the GPU has too little shared memory for this range of B at this "
-                    "compute.tolerance; raise the tolerance, or set compute.device = \"cpu\"");
     self->bits =
         (int)greater(lesser(bits_needed(pass->work, &self->grid), most_bits(&self->grid)), 0);
     self->nearest_in_float = nearest_in_float(pass->work, &self->grid, self->bits);

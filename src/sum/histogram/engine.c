@@ -182,7 +182,7 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
     engine_cost tiling_cost = (has_gpu_tiles ? tiler_cost_on_gpu : tiler_cost)(work, machine);
     tiling_cost.device_bytes = greater(tiling_cost.device_bytes, tiling_cost.bytes);
     engine_cost cost = cost_on(work, machine, &device, tiling_cost);
-    cost.seconds += 6e-4;
+    cost.seconds += has_gpu_tiles ? 6e-4 : 2e-3;
     if (work->points->is_on_gpu && !has_gpu_tiles)
         cost.device_bytes = INFINITY;
     return cost;

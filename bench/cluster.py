@@ -13,12 +13,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Timer
 
 import timing as t
 from timing import Bench, Row, print_table
 
 GOLD = "Gold\n4.078\n0 0.5 0.5\n0.5 0 0.5\n0.5 0.5 0\nAu\n1\nDirect\n0 0 0\n"
 ATOMS_PER_CUBED_DIAMETER = 0.030883
+LONGEST_SECONDS = 90
 # The method, the atoms and q.max of jobs of about two seconds.
 ON_CPU = [("histogram", 7e4, 25), ("direct", 4e3, 25), ("fourier", 1e5, 3), ("lattice", 1.5e7, 8)]
 ON_GPU = [("histogram", 2.2e6, 25), ("direct", 1.1e5, 25), ("fourier", 1e7, 8)]
@@ -49,7 +51,13 @@ class Job:
 
     def run(self, ranks: int, name: str = "job", **more: object) -> Row:
         began = time.perf_counter()
-        if self.start(ranks, name, **more).wait() != 0:
+        running = self.start(ranks, name, **more)
+        # A broken MPI can hang. Its launcher passes this signal on to the ranks.
+        watchdog = Timer(LONGEST_SECONDS, running.terminate)
+        watchdog.start()
+        status = running.wait()
+        watchdog.cancel()
+        if status != 0 or time.perf_counter() - began > LONGEST_SECONDS:
             raise RuntimeError(f"the job failed on {ranks} ranks: {self.settings}")
         wall = time.perf_counter() - began
         report: Row = json.loads((self.bench.folder / f"{name}.json").read_text())

@@ -122,7 +122,7 @@ static void atoms_past_2_to_the_24_are_the_right_ones(void **state) {
     for (size_t i = MANY; i < count; i++)
         group[i] = 1;
     const model_system all = {
-        .job = {.points = {count, xyz, 2, group, 1, NULL, 0, NULL}, .q_count = 4, .q = q}};
+        .job = {.points = {count, xyz, 2, group, .channels = 1}, .q_count = 4, .q = q}};
 
     by_hand hand;
     begin(&hand, &all, 1e-7);

@@ -55,8 +55,8 @@ static debye_status mix_frame(batch_work *work, calc_frame *frame, debye_error *
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
         if (view_needs(context.view, kind))
             TRY(kind == PASS_SHELLS
-                    ? curves_add_shells(&context, frame->pass[kind].result.pairs,
-                                        1 / (double)work->count, &mean->curves, error)
+                    ? curves_add_shells(&context, &frame->pass[kind], 1 / (double)work->count,
+                                        &mean->curves, error)
                     : pair_store_add(&work->mixed[kind], &frame->pass[kind], false, work->count,
                                      error));
     if (frame != mean)

@@ -58,7 +58,7 @@ static debye_status take_pass(const chunk *self, calc_frame *frame, pass_kind ki
     if (self->plan->mixes)
         return DEBYE_OK;
     return kind == PASS_SHELLS
-               ? curves_add_shells(&context, pass->result.pairs, 1, &frame->curves, error)
+               ? curves_add_shells(&context, pass, 1, &frame->curves, error)
                : frame_show_pass(self->calc, &self->plan->options, frame, pass, error);
 }
 

@@ -29,7 +29,7 @@ debye_status curves_of_sums(const curve_context *context, const pair_pass *pass,
                             sample_curves *curves, debye_error *error);
 
 /* Adds `weight` times the p or g of the result of PASS_SHELLS. */
-debye_status curves_add_shells(const curve_context *context, const double *pairs, double weight,
+debye_status curves_add_shells(const curve_context *context, const pair_pass *pass, double weight,
                                sample_curves *curves, debye_error *error);
 
 #endif

@@ -83,6 +83,16 @@ static debye_status outline_stacking(const curve_context *context, pair_pass *pa
     return DEBYE_OK;
 }
 
+/* The rows that will hold nan are not summed. A job has one shell at least. */
+static size_t shells_known(const curve_context *context) {
+    const table_axis *r = &context->request->r;
+    const double known_r = context_known_r(context);
+    size_t count = r->count;
+    while (count > 1 && r->value[count - 1] > known_r)
+        count--;
+    return count;
+}
+
 debye_status pass_outline(const curve_context *context, pass_kind kind, bool keeps, pair_pass *pass,
                           debye_error *error) {
     const curve_request *request = context->request;
@@ -104,8 +114,8 @@ debye_status pass_outline(const curve_context *context, pass_kind kind, bool kee
     if (sample_has_faults(context->sample))
         TRY(outline_stacking(context, pass, error));
     if (kind == PASS_SHELLS) {
-        pass->job.shells =
-            (sum_shells){request->r.count, request->r.min / stretch, request->r.step / stretch};
+        pass->job.shells = (sum_shells){shells_known(context), request->r.min / stretch,
+                                        request->r.step / stretch};
         return DEBYE_OK;
     }
     pass->job.keeps_distances = keeps;

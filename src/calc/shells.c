@@ -70,10 +70,10 @@ static debye_status show_shells(pair_rows *self, const double *pairs, double wei
     return DEBYE_OK;
 }
 
-debye_status curves_add_shells(const curve_context *context, const double *pairs, double weight,
+debye_status curves_add_shells(const curve_context *context, const pair_pass *pass, double weight,
                                sample_curves *curves, debye_error *error) {
-    pair_rows self = {.context = context, .curves = curves, .count = context->request->r.count};
-    const debye_status status = show_shells(&self, pairs, weight, error);
+    pair_rows self = {.context = context, .curves = curves, .count = pass->job.shells.count};
+    const debye_status status = show_shells(&self, pass->result.pairs, weight, error);
     pool_release(&self.memory);
     return status;
 }

@@ -20,9 +20,9 @@ target_compile_options(libdebye PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-math-errno>
 
 # The inner loops, once for each set of vector instructions.
 function(debye_cpu_kernels name)
-  add_library(kernels_${name} OBJECT cpu/kernels.c cpu/sines.c cpu/count.c cpu/measure.c
-                                     cpu/compact.c cpu/gridding.c cpu/spread.c cpu/broaden.c
-                                     cpu/gradient.c cpu/series.c)
+  add_library(kernels_${name} OBJECT cpu/kernels.c cpu/sines.c cpu/count.c cpu/count_double.c
+                                     cpu/measure.c cpu/compact.c cpu/gridding.c cpu/spread.c
+                                     cpu/broaden.c cpu/gradient.c cpu/series.c)
   target_include_directories(kernels_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                      ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(kernels_${name} PRIVATE -fno-math-errno -ffp-contract=fast ${ARGN})

@@ -9,7 +9,7 @@
    - At orders 3 to 6 it adds 1 and the powers of its offset, a word for each, to fine bin k / m.
 
    At orders 1 and 2 a pair's weight may stand for the 1. The offset then has a word of its own.
-   The CPU uses order 1 only. */
+   The CPU uses order 1 in float and order 2 in double, with words of its own. */
 #ifndef DEBYE_SUM_COUNTS_H
 #define DEBYE_SUM_COUNTS_H
 

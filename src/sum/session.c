@@ -49,7 +49,8 @@ void session_add(session *pass, size_t first_word, const double *values, size_t 
         wide *words =
             &pass->own_words[(size_t)omp_get_thread_num() * pass->total.count + first_word];
         for (size_t k = 0; k < count; k++)
-            words[k] += wide_from(values[k]);
+            if (values[k] != 0)
+                words[k] += wide_from(values[k]);
         return;
     }
     const size_t end = first_word + count;

@@ -43,7 +43,7 @@ static double bias_at(const cpu_kernels *kernels, double apart) {
         open_window open = {.window = window, .fine = counts};
         load_row(points, &tiles[0], &open);
         kernels->count_pairs(
-            &(tile_pair){points, &tiles[0], &tiles[1], (double[3]){0}, false, INFINITY}, &open);
+            &(tile_pair){points, &tiles[0], &tiles[1], (double[3]){0}, false, INFINITY, 0}, &open);
         int64_t moment = 0;
         for (int k = 0; k < window.used; k++)
             moment += (int64_t)k * counts[k];

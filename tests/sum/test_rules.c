@@ -39,7 +39,8 @@ static sum_result run_by(const model_system *system, const way *how) {
                                         .bits = on_gpu ? 37 : 0},
                                .tile_radius = 17,
                                .strip = STRIP_TILES,
-                               .least_units = 1};
+                               .least_units = 1,
+                               .joins_images = !on_gpu};
     tuning.bins.rule.weight_bits *= on_gpu;
     sum_plan plan;
     sum_result result;
@@ -53,11 +54,14 @@ static sum_result run_by(const model_system *system, const way *how) {
     return result;
 }
 
+static bool has_kernel(const count_rule *rule) {
+    return engine_options().device == SUM_DEVICE_GPU || rule->order == (rule->in_double ? 2 : 1);
+}
+
 static void expect_every_way(model_system *system, const double *truth) {
     const bool weighted = system->job.points.weight != NULL;
     for (const way *how = ways; how < ways + sizeof ways / sizeof ways[0]; how++) {
-        if (how->rule.weighted != weighted ||
-            (how->rule.order > 1 && engine_options().device == SUM_DEVICE_CPU))
+        if (how->rule.weighted != weighted || !has_kernel(&how->rule))
             continue;
         sum_result result = run_by(system, how);
         sum_result again = run_by(system, how);
@@ -137,6 +141,7 @@ static histogram_device card_with(int kilobytes) {
     return (histogram_device){
         .kernels = {{{.order = 1}, 18, 60}, {{.order = 2}, 24, 100}},
         .fine_words = 256 * kilobytes,
+        .window_radii = 14,
         .moment_bytes = 1024 * (size_t)kilobytes,
         .moment_step = 2,
         .counts_own_tile = true,

@@ -1,15 +1,13 @@
 /* Counts dithered distances in a window of fine bins, in float, and sums the counts afterwards. */
 #include "sum/cpu/vector.h"
 
-enum { VECTORS = TILE_POINTS / FLOATS };
-
 typedef union {
-    floats vector[VECTORS];
+    floats vector[TILE_POINTS / FLOATS];
     float one[TILE_POINTS];
 } tile_floats;
 
 typedef union {
-    integers vector[VECTORS];
+    integers vector[TILE_POINTS / FLOATS];
     uint32_t one[TILE_POINTS];
 } tile_integers;
 
@@ -47,17 +45,10 @@ static void load_column(const tile_pair *tiles, const count_window *window, doub
         place_point(&points[0], centre, scale, less, end, column);
     /* One random word serves two points. */
     for (int n = 0; n < end / 2; n++) {
-        const uint64_t random = column_dither(window, tiles->column->first + (uint64_t)n) &
+        const uint64_t random = column_dither(window, first_dithered(tiles) + (uint64_t)n) &
                                 ((1U << DITHER_BITS) - 1) * 0x100000001U;
         memcpy(&column->dither.one[2 * (size_t)n], &random, sizeof random);
     }
-}
-
-INLINE integers lane_numbers(void) {
-    integers lanes;
-    for (int lane = 0; lane < FLOATS; lane++)
-        lanes[lane] = lane;
-    return lanes;
 }
 
 INLINE floats find_squares(const row_point *row, const column_points *column, int v,
@@ -260,10 +251,11 @@ INLINE void sum_moments(const open_window *open, int first, int count, float fir
         sums[0] = total_weight((const fine_weight *)open->fine + first, count);
 }
 
-void KERNEL(sum_counts)(const open_window *open, int first, int count, float x, float step,
+void KERNEL(sum_counts)(const open_window *open, int first, int count, double x, double step,
                         int moments, double *sums, double *squares) {
     if (moments <= 8)
-        sum_moments(open, first, count, x, step, 8, open->weighted, sums, squares);
+        sum_moments(open, first, count, (float)x, (float)step, 8, open->weighted, sums, squares);
     else
-        sum_moments(open, first, count, x, step, MOST_MOMENTS, open->weighted, sums, squares);
+        sum_moments(open, first, count, (float)x, (float)step, MOST_MOMENTS, open->weighted, sums,
+                    squares);
 }

@@ -31,7 +31,13 @@ typedef struct {
     const double *shift; /* of the column */
     bool own;            /* the column is the row itself */
     double cutoff;       /* infinite when all their pairs are within it */
+    uint32_t image;      /* tells apart the shifts of one column within a window */
 } tile_pair;
+
+/* The number that the column's first point has for its dither. */
+static inline uint64_t first_dithered(const tile_pair *tiles) {
+    return tiles->column->first + ((uint64_t)tiles->image << 40);
+}
 
 /* Gives the row of a strip with one of its columns, and says whether any of their pairs may be
    within the cutoff. */
@@ -66,6 +72,12 @@ static inline bool is_out_of_reach(const tile_pair *tiles, int i) {
    overflow shows in their total. */
 typedef uint16_t fine_count;
 typedef double fine_weight;
+/* At order 2 a pair adds PACKED_ONE, plus its offset in steps from the edge of its fine bin. */
+typedef uint64_t fine_packed;
+#define PACKED_ONE ((uint64_t)1 << 36)
+_Static_assert(((uint64_t)STRIP_TILES * TILE_POINTS * TILE_POINTS << (MOST_PACKED_SHIFT + 1)) <
+                   PACKED_ONE / 2,
+               "the offsets of a whole window must fit");
 enum { CPU_FINE_BINS = 1 << 17 };
 
 /* What 31 bits leave for a fraction of a step. */
@@ -84,8 +96,9 @@ typedef struct {
 typedef struct {
     count_window window;
     bool weighted;
-    void *fine; /* of fine_weight if it is weighted, or else of fine_count */
-    row_point row[TILE_POINTS];
+    int shift; /* of the rule */
+    void *fine;
+    row_point row[TILE_POINTS]; /* at order 1 */
 } open_window;
 
 static inline void load_row(const tile_point *points, const tile *row, open_window *open) {
@@ -158,8 +171,17 @@ typedef struct cpu_kernels {
 
     /* Sums count * x^n and count^2 over some fine bins, the first at x and each `step` further. It
        may read the 16 that follow. */
-    void (*sum_counts)(const open_window *open, int first, int count, float x, float step,
+    void (*sum_counts)(const open_window *open, int first, int count, double x, double step,
                        int moments, double *sums, double *squares);
+
+    /* The same at order 2, in double and with no weights. Nothing can overflow. */
+    void (*count_with_offsets)(const tile_pair *tiles, const open_window *open);
+    void (*sum_nodes)(const open_window *open, int first, int count, double x, double step,
+                      int moments, double *sums, double *squares);
+
+    /* As measure_pairs, for a window that has only the weight in each bin. */
+    void (*count_in_shells)(const tile_pair *tiles, const binning *bins, bool weighted,
+                            int64_t first_bin, double *window);
 
     /* Adds the moments of two tiles' distances, which must fit, to a window from `first_bin` on. */
     void (*measure_pairs)(const tile_pair *tiles, const binning *bins, int64_t first_bin,

@@ -29,6 +29,7 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t double_bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t integers __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t naturals __attribute__((vector_size(VECTOR_BYTES)));
 
 typedef union {
     doubles vector[TILE_POINTS / DOUBLES];
@@ -55,6 +56,13 @@ typedef union {
         converted_;                                                                                \
     })
 #endif
+
+INLINE integers lane_numbers(void) {
+    integers lanes;
+    for (int lane = 0; lane < FLOATS; lane++)
+        lanes[lane] = lane;
+    return lanes;
+}
 
 INLINE doubles load_doubles(const double *from) {
     doubles loaded;
@@ -126,6 +134,35 @@ INLINE unsigned lanes_below(floats a, float b) {
 #endif
 }
 
+INLINE unsigned doubles_below(doubles a, double b) {
+#if VECTOR_BYTES == 64
+    return _mm512_cmp_pd_mask(a, _mm512_set1_pd(b), _CMP_LT_OQ);
+#elif VECTOR_BYTES == 32
+    return (unsigned)_mm256_movemask_pd((doubles)(a < b));
+#else
+    return (unsigned)((a[0] < b) | (a[1] < b) << 1);
+#endif
+}
+
+/* These two join the lanes of two vectors. */
+INLINE naturals low_words(doubles first, doubles second) {
+#if VECTOR_BYTES == 64
+    return (naturals)_mm512_permutex2var_epi32((__m512i)first, (__m512i)(2 * lane_numbers()),
+                                               (__m512i)second);
+#elif VECTOR_BYTES == 32
+    return (naturals)_mm256_permute4x64_pd(
+        (__m256d)_mm256_shuffle_ps((__m256)first, (__m256)second, 0x88), 0xd8);
+#else
+    const double_bits a = (double_bits)first, b = (double_bits)second;
+    return (naturals){(uint32_t)a[0], (uint32_t)a[1], (uint32_t)b[0], (uint32_t)b[1]};
+#endif
+}
+
+/* For numbers from 0 to 2^32. One that is whole may give itself or the one below. */
+INLINE naturals whole_parts(doubles first, doubles second) {
+    return low_words(first - 0.5 + ROUND_DOUBLE, second - 0.5 + ROUND_DOUBLE);
+}
+
 /* Stores the chosen lanes one after another, and gives the end. It may write a vector past that. */
 INLINE uint32_t *store_chosen(uint32_t *to, integers values, unsigned chosen) {
 #if VECTOR_BYTES == 64
@@ -150,6 +187,27 @@ INLINE uint32_t *store_chosen(uint32_t *to, integers values, unsigned chosen) {
 #endif
 }
 
+/* The same for doubles, but it gives how many it has stored. */
+INLINE size_t store_chosen_doubles(double *to, doubles values, unsigned chosen) {
+#if VECTOR_BYTES == 64
+    _mm512_storeu_pd(to, _mm512_maskz_compress_pd((__mmask8)chosen, values));
+    return (size_t)__builtin_popcount(chosen);
+#elif VECTOR_BYTES == 32
+    /* The two words of each chosen lane, a byte for each. */
+    static const uint64_t orders[16] = {
+        0,          0x0100,         0x0302,         0x03020100,        0x0504,     0x05040100,
+        0x05040302, 0x050403020100, 0x0706,         0x07060100,        0x07060302, 0x070603020100,
+        0x07060504, 0x070605040100, 0x070605040302, 0x0706050403020100};
+    const __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&orders[chosen]));
+    store_doubles(to, (doubles)_mm256_permutevar8x32_ps((__m256)values, order));
+    return (size_t)__builtin_popcount(chosen);
+#else
+    to[0] = values[0];
+    to[chosen & 1] = values[1];
+    return (chosen & 1) + (chosen >> 1);
+#endif
+}
+
 typedef struct {
     doubles sine, cosine;
 } rotation;
@@ -168,8 +226,13 @@ INLINE rotation rotation_by(doubles half_turns) {
 void KERNEL(add_sines)(const sine_terms *terms, const axis_run *run, double *sums, size_t stride);
 uint32_t KERNEL(count_pairs)(const tile_pair *tiles, const open_window *open);
 uint32_t KERNEL(total_count)(const open_window *open);
-void KERNEL(sum_counts)(const open_window *open, int first, int count, float x, float step,
+void KERNEL(sum_counts)(const open_window *open, int first, int count, double x, double step,
                         int moments, double *sums, double *squares);
+void KERNEL(count_with_offsets)(const tile_pair *tiles, const open_window *open);
+void KERNEL(sum_nodes)(const open_window *open, int first, int count, double x, double step,
+                       int moments, double *sums, double *squares);
+void KERNEL(count_in_shells)(const tile_pair *tiles, const binning *bins, bool weighted,
+                             int64_t first_bin, double *window);
 void KERNEL(measure_pairs)(const tile_pair *tiles, const binning *bins, int64_t first_bin,
                            double *window);
 void KERNEL(spread_points)(const spreading *onto, const placed_point *points, size_t count);

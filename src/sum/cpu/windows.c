@@ -1,4 +1,4 @@
-/* Takes the tiles of a strip from the nearest to the furthest, as many at a time as fit in a
+/* Takes the tiles of a unit from the nearest to the furthest, as many at a time as fit in a
    window, and adds each window to the tally. */
 #include "sum/cpu/windows.h"
 
@@ -11,6 +11,7 @@ enum { STAGED_BINS = 64, MOST_FIELDS = MOST_MOMENTS + NOISE_FIELDS };
 typedef struct {
     tile_reach reach;
     const tile *tile;
+    const tile_strip *strip;
 } column;
 
 typedef struct {
@@ -22,9 +23,10 @@ typedef struct {
     session *pass;
     const tiling *tiled;
     const binning *bins;
-    const tile_strip *strip;
+    const tile_strip *strips;
     const tile *row;
     uint32_t pair;
+    bool weighted;
     window_room *room;
     /* Consecutive bins on their way to the tally. */
     double staged[STAGED_BINS * MOST_FIELDS];
@@ -32,7 +34,9 @@ typedef struct {
     int staged_count;
 } sweep;
 
-static size_t fine_bytes(bool weighted) {
+static size_t fine_bytes(const binning *bins, bool weighted) {
+    if (bins->rule.order == 2)
+        return sizeof(fine_packed);
     return weighted ? sizeof(fine_weight) : sizeof(fine_count);
 }
 
@@ -43,8 +47,8 @@ window_room *windows_make(pool *memory, const binning *bins, size_t threads) {
     const size_t moments = (size_t)bins->moments * fewer((size_t)bins->measured_bins, longest);
     window_room *rooms = POOL_ARRAY(memory, window_room, threads);
     for (window_room *room = rooms; rooms && room < rooms + threads; room++) {
-        room->fine = pool_take(memory, bins->step > 0 ? CPU_FINE_BINS + COUNT_SLACK : 0,
-                               fine_bytes(bins->rule.weighted));
+        room->fine = pool_take(memory, bins->step > 0 ? (size_t)bins->fine_bins + COUNT_SLACK : 0,
+                               fine_bytes(bins, bins->rule.weighted));
         room->moments = POOL_ARRAY(memory, double, moments + LINE / sizeof(double));
         if (!room->fine || !room->moments)
             return NULL;
@@ -59,9 +63,10 @@ static tile_pair pair_with(const sweep *self, const column *other) {
     return (tile_pair){tiled->points,
                        self->row,
                        other->tile,
-                       self->strip->shift,
-                       is_own_tile(self->strip, (uint32_t)(other->tile - tiled->tiles)),
-                       inside ? INFINITY : tiled->cutoff};
+                       other->strip->shift,
+                       is_own_tile(other->strip, (uint32_t)(other->tile - tiled->tiles)),
+                       inside ? INFINITY : tiled->cutoff,
+                       (uint32_t)(other->strip - self->strips)};
 }
 
 static void add_staged(sweep *self) {
@@ -87,6 +92,8 @@ static int by_least(const void *left, const void *right) {
     const column *b = right;
     if (a->reach.least != b->reach.least)
         return a->reach.least < b->reach.least ? -1 : 1;
+    if (a->strip != b->strip)
+        return a->strip < b->strip ? -1 : 1;
     return (a->tile > b->tile) - (a->tile < b->tile);
 }
 
@@ -110,6 +117,7 @@ static double take_window(column_list *left, double range, column_list *taken) {
 
 static void fold_window(sweep *self, const open_window *open) {
     const binning *bins = self->bins;
+    const cpu_kernels *kernels = self->pass->machine->kernels;
     const fold_frame fold = fold_frame_of(bins, &open->window);
     const double noise = fold.spacing * fold.spacing;
     for (int bin = 0, first = 0, end = 0; bin < fold.bins; bin++, first = end) {
@@ -117,9 +125,9 @@ static void fold_window(sweep *self, const open_window *open) {
         const double x = fold.origin + first * fold.spacing - bin;
         double sums[MOST_MOMENTS];
         double squares = 0;
-        self->pass->machine->kernels->sum_counts(
-            open, first, end - first, (float)x, (float)fold.spacing, bins->moments, sums, &squares);
-        if (sums[0] == 0)
+        (bins->rule.order == 2 ? kernels->sum_nodes : kernels->sum_counts)(
+            open, first, end - first, x, fold.spacing, bins->moments, sums, &squares);
+        if (sums[0] == 0 && squares == 0)
             continue;
         double *fields = stage(self, fold.first_bin + bin);
         UNROLL
@@ -132,23 +140,34 @@ static void fold_window(sweep *self, const open_window *open) {
     add_staged(self);
 }
 
-/* False, with nothing added, when a count has overflowed. */
-static bool count_window_of(sweep *self, const column_list *columns, const count_window *window) {
+/* False when a count has overflowed. */
+static bool fill_window(const sweep *self, const column_list *columns, open_window *open) {
     const cpu_kernels *kernels = self->pass->machine->kernels;
-    open_window open;
-    open.window = *window;
-    open.weighted = !self->strip->block->uniform;
-    open.fine = self->room->fine;
-    load_row(self->tiled->points, self->row, &open);
+    const bool has_offsets = self->bins->rule.order == 2;
+    if (!has_offsets)
+        load_row(self->tiled->points, self->row, open);
     uint32_t pairs = 0;
     for (size_t n = 0; n < columns->count; n++) {
         const tile_pair tiles = pair_with(self, &columns->at[n]);
-        pairs += kernels->count_pairs(&tiles, &open);
+        if (has_offsets)
+            kernels->count_with_offsets(&tiles, open);
+        else
+            pairs += kernels->count_pairs(&tiles, open);
     }
-    const bool fits = open.weighted || kernels->total_count(&open) == pairs;
+    return has_offsets || open->weighted || kernels->total_count(open) == pairs;
+}
+
+/* False, with nothing added, when a count has overflowed. */
+static bool count_window_of(sweep *self, const column_list *columns, const count_window *window) {
+    open_window open;
+    open.window = *window;
+    open.weighted = self->weighted;
+    open.shift = self->bins->rule.shift;
+    open.fine = self->room->fine;
+    const bool fits = fill_window(self, columns, &open);
     if (fits)
         fold_window(self, &open);
-    memset(open.fine, 0, (size_t)window->used * fine_bytes(open.weighted));
+    memset(open.fine, 0, (size_t)window->used * fine_bytes(self->bins, open.weighted));
     return fits;
 }
 
@@ -177,29 +196,38 @@ static void measure_singly(sweep *self, const tile_pair *tiles) {
     }
 }
 
+static bool are_zeros(const double *values, size_t count) {
+    for (size_t n = 0; n < count; n++)
+        if (values[n] != 0)
+            return false;
+    return true;
+}
+
 static void measure_window_of(sweep *self, const column_list *columns, double most) {
     const binning *bins = self->bins;
-    const size_t stride = (size_t)bins->moments;
-    const size_t bytes = (size_t)bins->moments * sizeof(double);
+    const cpu_kernels *kernels = self->pass->machine->kernels;
+    const size_t stride = bins->is_of_shells ? 1 : (size_t)bins->moments;
     double *window = self->room->moments;
     const int64_t first_bin = (int64_t)(columns->at[0].reach.least / bins->width) - 1;
     for (size_t n = 0; n < columns->count; n++) {
         const tile_pair tiles = pair_with(self, &columns->at[n]);
-        self->pass->machine->kernels->measure_pairs(&tiles, bins, first_bin, window);
+        if (bins->is_of_shells)
+            kernels->count_in_shells(&tiles, bins, self->weighted, first_bin, window);
+        else
+            kernels->measure_pairs(&tiles, bins, first_bin, window);
     }
-    static const double nothing[MOST_MOMENTS];
     /* The tiles' bounds may reach further than any distance does. */
     const double end =
         lesser(most / bins->width + 2, (double)bins->spans[bins->span_count - 1].end);
-    for (int64_t bin = first_bin; bin < (int64_t)end; bin++) {
-        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): untouched bins are all +0
-        if (memcmp(window, nothing, bytes) != 0) {
-            double *fields = stage(self, bin);
-            memcpy(fields, window, bytes);
-            memset(&fields[bins->moments], 0, NOISE_FIELDS * sizeof *fields);
+    for (int64_t bin = first_bin; bin < (int64_t)end; bin++, window += stride) {
+        if (are_zeros(window, stride))
+            continue;
+        double *fields = stage(self, bin);
+        memset(fields, 0, MOST_FIELDS * sizeof *fields);
+        for (size_t n = 0; n < stride; n++) {
+            fields[n] = window[n];
+            window[n] = 0;
         }
-        memset(window, 0, bytes);
-        window += stride;
     }
     add_staged(self);
 }
@@ -237,29 +265,40 @@ static void measure_columns(sweep *self, column_list *columns) {
     }
 }
 
-void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint64_t unit,
-                   window_room *room) {
-    const tile_strip strip = tiled->listed ? listed_strip(tiled, unit) : tiling_strip(tiled, unit);
-    sweep self = {.pass = pass,
-                  .tiled = tiled,
-                  .bins = bins,
-                  .strip = &strip,
-                  .row = &tiled->tiles[strip.row],
-                  .pair = strip.block->pair,
-                  .room = room};
-    column_list counted = {.count = 0};
-    column_list measured = {.count = 0};
-    for (uint32_t k = 0; k < strip.count; k++) {
-        const uint32_t index = strip_column(&strip, k);
-        const column next = {tiles_reach(self.row, &tiled->tiles[index], strip.shift),
-                             &tiled->tiles[index]};
+static void sort_columns(const sweep *self, const tile_strip *strip, column_list *counted,
+                         column_list *measured) {
+    const tiling *tiled = self->tiled;
+    for (uint32_t k = 0; k < strip->count; k++) {
+        const uint32_t index = strip_column(strip, k);
+        const column next = {tiles_reach(self->row, &tiled->tiles[index], strip->shift),
+                             &tiled->tiles[index], strip};
         if (next.reach.least > tiled->cutoff * (1 + REACH_SLACK))
             continue;
         const bool counts =
-            !is_own_tile(&strip, index) && is_counted(bins, strip.block, &next.reach);
-        column_list *list = counts ? &counted : &measured;
+            !is_own_tile(strip, index) && is_counted(self->bins, strip->block, &next.reach);
+        column_list *list = counts ? counted : measured;
         list->at[list->count++] = next;
     }
-    count_columns(&self, unit, &counted, &measured);
+}
+
+void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint64_t first,
+                   uint64_t end, window_room *room) {
+    tile_strip strips[STRIP_TILES];
+    const size_t count = end - first;
+    for (size_t n = 0; n == 0 || n < count; n++)
+        strips[n] = tiled->listed ? listed_strip(tiled, first + n) : tiling_strip(tiled, first + n);
+    sweep self = {.pass = pass,
+                  .tiled = tiled,
+                  .bins = bins,
+                  .strips = strips,
+                  .row = &tiled->tiles[strips->row],
+                  .pair = strips->block->pair,
+                  .weighted = !strips->block->uniform,
+                  .room = room};
+    column_list counted, measured;
+    counted.count = measured.count = 0;
+    for (size_t n = 0; n < count; n++)
+        sort_columns(&self, &strips[n], &counted, &measured);
+    count_columns(&self, first, &counted, &measured);
     measure_columns(&self, &measured);
 }

@@ -16,7 +16,9 @@ typedef struct {
 /* One for each thread, no larger than the bins can fill; or NULL. */
 window_room *windows_make(pool *memory, const binning *bins, size_t threads);
 
-void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint64_t unit,
-                   window_room *room);
+/* Adds the tiling's units from `first` up to `end`. They have one block and one row, and at most
+   STRIP_TILES columns in all. */
+void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint64_t first,
+                   uint64_t end, window_room *room);
 
 #endif

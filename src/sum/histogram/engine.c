@@ -5,6 +5,7 @@
 #include "sum/distances/spans.h"
 #include "sum/distances/transform.h"
 #include "sum/histogram/errors.h"
+#include "sum/tiles/images.h"
 
 enum {
     FEATURES = FEATURE_PERIODIC | FEATURE_SHARP_CUTOFF | FEATURE_WIDTHS | FEATURE_STRAIN |
@@ -16,7 +17,8 @@ typedef struct {
     histogram_tuning tuning;
     binning bins;
     bin_span spans[MOST_SPANS];
-    window_room *rooms; /* one for each thread of the CPU */
+    window_room *rooms;     /* one for each thread of the CPU */
+    const uint64_t *joined; /* from images_join, or NULL where the units are the tiling's */
 } histogram;
 
 static size_t tally_words(const task *work, const binning *bins) {
@@ -51,13 +53,20 @@ static debye_status start(session *pass, const histogram_device *device, const t
     if (!pass->tuning->chosen || !histogram_tuning_serves(work, &self->tuning)) {
         self->tuning = histogram_tune(work, &self->tiles, device);
         self->tuning.has_gpu_tiles = tiles->is_from_gpu;
+        self->tuning.joins_images = device->joins_images;
         histogram_tuning_store(&self->tuning, pass->tuning);
     }
     TRY(tiler_refine(pass, self->tuning.tile_radius, &self->tiles, error));
     const double longest =
         longest_strip(work, self->tiles.first_tile[work->set_count], self->tuning.least_units);
-    TRY(tiler_number(pass, (uint32_t)lesser(self->tuning.strip, longest), &self->tiles, error));
+    const uint32_t strip = (uint32_t)lesser(self->tuning.strip, longest);
+    TRY(tiler_number(pass, strip, &self->tiles, error));
     pass->units = self->tiles.tiled.units;
+    if (self->tuning.joins_images && self->tiles.tiled.listed) {
+        self->joined = images_join(&self->tiles.tiled, strip, &pass->memory, &pass->units);
+        if (!self->joined)
+            return OUT_OF_MEMORY(error);
+    }
     self->bins = self->tuning.bins;
     self->bins.is_of_shells = work->shells.count > 0;
     find_spans(work, self->spans, &self->bins);
@@ -78,15 +87,22 @@ static histogram_device cpu_device(const hardware *machine, double threads) {
     const double measure = machine->kernels->measure_seconds / threads;
     return (histogram_device){
         .kernels = {{{.order = 1}, count, 0.6 * count},
-                    {{.order = 1, .weighted = true}, 1.4 * count, count}},
+                    {{.order = 1, .weighted = true}, 1.4 * count, count},
+                    {{.order = 2, .in_double = true}, 1.05 * measure, 3.5 * count}},
         .fine_words = CPU_FINE_BINS,
+        /* Wider fine bins leave fewer in use, and more of those in the cache. */
+        .window_radii = INFINITY,
         .moment_bytes = CPU_MOMENT_BYTES,
         .moment_step = 4,
+        .joins_images = true,
         /* Folding a window takes as long as counting three tiles. */
         .counted_units = 32,
+        .unit_pairs = 2e5,
         .measure_seconds = measure,
         .moment_seconds = measure / 12,
-        .shell_seconds = measure + 4 * measure / 12,
+        .shell_seconds = 0.6 * measure,
+        .drop_seconds = 0.3 * measure,
+        .counting_seconds = 3e-4,
         .reject_sides = 0.72,
         .field_seconds = 2e-9 / threads,
     };
@@ -118,7 +134,8 @@ static debye_status cpu_start(session *pass, debye_error *error) {
 
 static void cpu_unit(session *pass, uint64_t unit, int thread) {
     histogram *self = pass->state;
-    sweep_windows(pass, &self->tiles.tiled, &self->bins, unit, &self->rooms[thread]);
+    sweep_windows(pass, &self->tiles.tiled, &self->bins, self->joined ? self->joined[unit] : unit,
+                  self->joined ? self->joined[unit + 1] : unit + 1, &self->rooms[thread]);
 }
 
 const engine histogram_cpu_engine = {
@@ -150,6 +167,7 @@ static histogram_device gpu_device(const hardware *machine) {
                      15 * operation + 13 * in_double,
                      60 * operation + 30 * in_double}},
         .fine_words = (int)(bytes / sizeof(uint32_t)),
+        .window_radii = 14,
         .moment_bytes = bytes,
         .moment_step = 2,
         .integers = true,

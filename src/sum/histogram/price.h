@@ -19,16 +19,20 @@ enum { MOST_COUNT_KERNELS = 9 };
 typedef struct {
     count_kernel kernels[MOST_COUNT_KERNELS]; /* the unused ones have an order of 0 */
     int fine_words;                           /* in a window of counts */
-    size_t moment_bytes;                      /* for a window of moments, at 8 bytes a moment */
-    int moment_step;                          /* their number is a multiple of this */
-    bool integers;                            /* hold moments and weights, rather than doubles */
-    bool counts_own_tile;
-    int counted_units;                      /* in place of USUAL_UNITS, when pairs are counted */
+    double window_radii; /* it gains nothing by spanning more radii of its largest tiles */
+    size_t moment_bytes; /* for a window of moments, at 8 bytes a moment */
+    int moment_step;     /* their number is a multiple of this */
+    bool integers;       /* hold moments and weights, rather than doubles */
+    bool counts_own_tile, joins_images;
+    int counted_units; /* in place of USUAL_UNITS, when pairs are counted */
+    double unit_pairs; /* no unit is made to have fewer than this, for the threads' sake */
     double measure_seconds, moment_seconds; /* for a measured pair, and for each of its moments */
     double shell_seconds;                   /* for a pair of a job with shells */
-    double reject_sides;   /* pairs this many sides of a tile past the cutoff are still looked at */
-    double window_seconds; /* for each window */
-    double field_seconds;  /* for each field of a bin that goes from a window to the tally */
+    double reject_sides; /* pairs this many sides of a tile past the cutoff are still looked at */
+    double drop_seconds; /* for such a pair in double; or 0 if it costs as much as a counted one */
+    double counting_seconds; /* once, for the memory of the fine bins */
+    double window_seconds;   /* for each window */
+    double field_seconds;    /* for each field of a bin that goes from a window to the tally */
 } histogram_device;
 
 /* Any two tiles of this radius fit in one window; but a dilute system is not cut to dust. */
@@ -38,8 +42,8 @@ double largest_tile_radius(const geometry *shape, const binning *bins);
    work. */
 enum { USUAL_UNITS = 256 };
 
-/* That number for these bins. */
-int least_units(const histogram_device *device, const binning *bins);
+/* That number for this job and these bins. */
+int least_units(const task *work, const histogram_device *device, const binning *bins);
 
 /* The most tiles in a strip that leave so many units. */
 double longest_strip(const task *work, double rows, int units);
@@ -47,6 +51,9 @@ double longest_strip(const task *work, double rows, int units);
 /* About how many of a window's pairs share a fine bin with any one of them, in a perfect
    crystal. */
 double crowding(const geometry *shape, const binning *bins, double pairs);
+
+/* The pairs that a fine bin holds before its window has to be repeated. */
+double most_in_fine_bin(const histogram_device *device, const binning *bins);
 
 /* The time for the pairs and their windows, when this many are counted by this kernel. */
 double histogram_seconds(const task *work, const histogram_device *device, const geometry *shape,

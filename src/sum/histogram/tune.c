@@ -18,8 +18,6 @@ static const double share_of_weights = 0.4;
 static const double least_float_target = 1e-5;
 /* Times 1 / q_max. Sheppard's corrections leave less than 1e-6 at this much. */
 static const double widest_fine_bin = 0.4;
-/* A window gains nothing by spanning more than this many radii of its largest tiles. */
-static const double most_window_radii = 14;
 
 /* Widths make the bins no narrower than this many to the longest distance. */
 static const double most_bins = 0x1p21;
@@ -92,17 +90,17 @@ static void choose_shift(const histogram_device *device, binning *bins) {
 }
 
 /* Of one counted distance, with the aliases that it shares counted in. */
-static double counted_variance(const task *work, const geometry *shape, const binning *bins,
-                               double unit_pairs) {
+static double counted_variance(const task *work, const histogram_device *device,
+                               const geometry *shape, const binning *bins, double unit_pairs) {
     const double q = task_highest_q(work);
-    const double most = ldexp(fine_capacity(&bins->rule), -bins->rule.weight_bits);
-    return dither_variance(work, bins, q) +
-           lesser(crowding(shape, bins, unit_pairs), most) * alias_variance(bins, q);
+    const double alike = lesser(crowding(shape, bins, unit_pairs), most_in_fine_bin(device, bins));
+    return dither_variance(work, bins, q) + alike * alias_variance(bins, q);
 }
 
 /* The longest step at which dither and aliases together keep within their share. False if there is
    none at which a window still spans two tiles. */
-static bool choose_step(const task *work, const geometry *shape, int range, binning *bins) {
+static bool choose_step(const task *work, const histogram_device *device, const geometry *shape,
+                        int range, binning *bins) {
     double allowed = variance_for(work, share_of_counting) / shape->slopes[range];
     if (!bins->rule.in_double)
         allowed -= row_variance(1.3 * shape->radius, shape->tiles * greater(work->within, 1));
@@ -118,14 +116,15 @@ static bool choose_step(const task *work, const geometry *shape, int range, binn
             largest = greater(largest, shape->radii[n]);
         const double widest = lesser(bins->width / 2, widest_fine_bin / task_highest_q(work));
         high = lesser(ldexp(widest, -bins->rule.shift),
-                      most_window_radii * largest / counted_range(bins));
+                      device->window_radii * largest / counted_range(bins));
     }
     bins->step = low;
-    if (!(low < high && counted_variance(work, shape, bins, unit_pairs) <= allowed))
+    if (!(low < high && counted_variance(work, device, shape, bins, unit_pairs) <= allowed))
         return false;
     while (high > 1.01 * low) {
         bins->step = sqrt(low * high);
-        *(counted_variance(work, shape, bins, unit_pairs) <= allowed ? &low : &high) = bins->step;
+        *(counted_variance(work, device, shape, bins, unit_pairs) <= allowed ? &low : &high) =
+            bins->step;
     }
     bins->step = low;
     return true;
@@ -179,7 +178,7 @@ static void finish_bins(const tuner *self, const geometry *shape, const count_ke
     binning *bins = &tuning->bins;
     bins->measured_bins = (int)(self->device->moment_bytes / (8 * (size_t)bins->moments));
     tuning->tile_radius = largest_tile_radius(shape, bins);
-    tuning->least_units = least_units(self->device, bins);
+    tuning->least_units = least_units(self->work, self->device, bins);
     tuning->seconds = histogram_seconds(self->work, self->device, shape, bins, kernel, counted);
 }
 
@@ -193,7 +192,7 @@ static void try_kernel(const tuner *self, const geometry *shape, const count_ker
         histogram_tuning next = {.bins = {.width = self->widest, .rule = kernel->rule}};
         binning *bins = &next.bins;
         choose_shift(self->device, bins);
-        if (!choose_step(work, shape, n, bins))
+        if (!choose_step(work, self->device, shape, n, bins))
             continue;
         if (bins->rule.weighted && self->device->integers &&
             !choose_weight_bits(work, self->tiles, bins))
@@ -261,8 +260,8 @@ histogram_tuning histogram_tune(const task *work, const tiler *tiles,
     return best;
 }
 
-/* Older checkpoints have zeros after `seconds`, which stand for plain counts, USUAL_UNITS and the
-   host's tiles. */
+/* Older checkpoints have zeros after `seconds`, which stand for plain counts, USUAL_UNITS, the
+   host's tiles, and a unit for each image. */
 typedef struct {
     double width, offset, step, measure_within, measure_below;
     int32_t moments, fine_bins, measured_bins, bits;
@@ -272,7 +271,8 @@ typedef struct {
     double seconds;
     int32_t further_orders, shift, weight_bits;
     uint16_t weighted, in_double;
-    int32_t further_units, has_gpu_tiles;
+    int32_t further_units;
+    uint16_t has_gpu_tiles, joins_images;
 } stored_tuning;
 
 _Static_assert(sizeof(stored_tuning) <= sizeof((sum_tuning *)0)->value, "the tuning must fit");
@@ -297,7 +297,8 @@ void histogram_tuning_store(const histogram_tuning *tuning, sum_tuning *words) {
                                   .weighted = bins->rule.weighted,
                                   .in_double = bins->rule.in_double,
                                   .further_units = tuning->least_units - USUAL_UNITS,
-                                  .has_gpu_tiles = tuning->has_gpu_tiles};
+                                  .has_gpu_tiles = tuning->has_gpu_tiles,
+                                  .joins_images = tuning->joins_images};
     *words = (sum_tuning){.chosen = true};
     memcpy(words->value, &stored, sizeof stored);
 }
@@ -315,6 +316,7 @@ histogram_tuning histogram_tuning_load(const sum_tuning *words) {
                               stored.strip,
                               USUAL_UNITS + stored.further_units,
                               stored.has_gpu_tiles,
+                              stored.joins_images,
                               stored.seconds};
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t strip;
     int least_units;
     bool has_gpu_tiles; /* see tiler_start_on_gpu */
+    bool joins_images;  /* see images_join */
     double seconds;     /* expected for the pairs */
 } histogram_tuning;
 

@@ -241,6 +241,24 @@ debye_status images_list(session *pass, uint32_t strip, tiler *tiles, debye_erro
     return DEBYE_OK;
 }
 
+const uint64_t *images_join(const tiling *tiled, uint32_t strip, pool *memory, uint64_t *runs) {
+    uint64_t *first = POOL_UNSET(memory, uint64_t, tiled->units + 1);
+    *runs = 0;
+    for (uint64_t n = 0; first && n < tiled->units;) {
+        const listed_unit *lead = &tiled->listed[n];
+        first[(*runs)++] = n++;
+        for (uint32_t columns = lead->count; n < tiled->units; n++) {
+            const listed_unit *next = &tiled->listed[n];
+            columns += next->count;
+            if (next->block != lead->block || next->row != lead->row || columns > strip)
+                break;
+        }
+    }
+    if (first)
+        first[*runs] = tiled->units;
+    return first;
+}
+
 image_counts images_expected(const task *work) {
     const double sets = work->set_count;
     const double rows = (double)work->entries / TILE_POINTS + sets;

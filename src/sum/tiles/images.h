@@ -34,6 +34,11 @@ void images_copy(const task *work, const int copies[3], int layer, const tile_po
 /* Lists the units of tiles whose blocks have been made, each at most `strip` tiles long. */
 debye_status images_list(session *pass, uint32_t strip, tiler *tiles, debye_error *error);
 
+/* A small cell gives a row many short units, one for each shift and layer. This joins those that
+   follow one another, up to `strip` tiles. Returns where each run begins, and one past the last; or
+   NULL when there is no memory. */
+const uint64_t *images_join(const tiling *tiled, uint32_t strip, pool *memory, uint64_t *runs);
+
 /* What a tile meets, about. */
 typedef struct {
     double side;    /* of a tile */

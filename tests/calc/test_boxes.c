@@ -117,6 +117,20 @@ TEST(the_images_of_a_disordered_box_do_not_ripple_into_its_pdf) {
     assert_refused(debye_run(job, &failure), "shorten fit.range");
 }
 
+/* Up to r.max there are 1e12 images. */
+TEST(the_rows_of_g_that_hold_nan_cost_nothing) {
+    use_input("2\nLattice=\"10 0 0 0 10 0 0 0 10\"\nC 1 0 0\nC 6 0 0\n",
+              "periodic=disordered r={min=1;max=60000;step=1}");
+    run_for("distances");
+    const double *found = result_of("distances", "g");
+    /* The other atom is at the limit on both sides. */
+    assert_near(found[4], 2 * 500 / (4 * M_PI / 3 * (pow(5.5, 3) - pow(4.5, 3))), 1e-12);
+    assert_true(found[3] == 0 && isnan(found[5]) && isnan(found[59999]));
+    use_settings("r.min=6");
+    run_for("distances");
+    assert_true(isnan(result_of("distances", "g")[0]));
+}
+
 /* The tilted cell's narrowest width is 5.9 A. */
 TEST(a_mean_and_its_partials_end_where_the_smallest_box_does) {
     text_buffer text = {0};

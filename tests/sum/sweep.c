@@ -14,7 +14,11 @@
 #include "sum/engine.h"
 
 static const double tolerances[] = {1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9};
-enum { TOLERANCES = sizeof tolerances / sizeof tolerances[0], MOST_ENGINES = 16, MOST_CASES = 512 };
+enum {
+    TOLERANCES = sizeof tolerances / sizeof tolerances[0],
+    MOST_ENGINES = 16,
+    MOST_CASES = 1024
+};
 
 /* An engine is left out of a case that would take it longer than this, for each atom. */
 static const double most_seconds = 5e-5;
@@ -75,6 +79,7 @@ static void try_engine(sweep *all, size_t index, size_t t, const model_system *s
     const double found = ran ? system_error(system, result.intensity, truth) : INFINITY;
     pool_release(&result.memory);
     record *own = &all->records[index][t];
+    assert_true(own->count < MOST_CASES);
     own->ratios[own->count++] = found / tolerances[t];
     own->repeated += result.passes > 1;
     all->closest = fmax(all->closest, found / (result.error_estimate + truth_error));

@@ -115,6 +115,12 @@ static void a_box_with_a_sharp_cutoff(void **state) {
     expect_of((system_recipe){.shape = "gold", .atoms = 900, .cutoff = 11, .sharp = true});
 }
 
+/* A window holds many images of each tile, and in a crystal their distances are the same. */
+static void a_small_cell_with_a_long_cutoff(void **state) {
+    (void)state;
+    expect_of((system_recipe){.shape = "gold", .atoms = 108, .species = 2, .cutoff = 45});
+}
+
 /* Heaps of 40 atoms overflow a window of many tiles, and those of 400 one of a single tile. */
 static void heaps_that_overflow_a_fine_bin(void **state) {
     (void)state;
@@ -144,6 +150,7 @@ static histogram_device card_with(int kilobytes) {
         .window_radii = 14,
         .moment_bytes = 1024 * (size_t)kilobytes,
         .moment_step = 2,
+        .integers = true,
         .counts_own_tile = true,
         .counted_units = USUAL_UNITS,
         .measure_seconds = 1000,
@@ -190,6 +197,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(two_species_in_a_rod),
         cmocka_unit_test(clusters_far_apart),
         cmocka_unit_test(a_box_with_a_sharp_cutoff),
+        cmocka_unit_test(a_small_cell_with_a_long_cutoff),
         cmocka_unit_test(heaps_that_overflow_a_fine_bin),
         cmocka_unit_test(a_small_window_counts_every_pair_at_the_planned_price),
     };

@@ -94,6 +94,8 @@ static histogram_device cpu_device(const hardware *machine, double threads) {
         .window_radii = INFINITY,
         .moment_bytes = CPU_MOMENT_BYTES,
         .moment_step = 4,
+        /* Below this, counting gains little, and its noise would spoil finite differences. */
+        .least_counted_target = 2e-7,
         .joins_images = true,
         /* Folding a window takes as long as counting three tiles. */
         .counted_units = 32,

@@ -19,13 +19,15 @@ enum { MOST_COUNT_KERNELS = 9 };
 typedef struct {
     count_kernel kernels[MOST_COUNT_KERNELS]; /* the unused ones have an order of 0 */
     int fine_words;                           /* in a window of counts */
-    double window_radii; /* it gains nothing by spanning more radii of its largest tiles */
+    double window_radii; /* the most that a window need span, in radii of its largest tiles */
     size_t moment_bytes; /* for a window of moments, at 8 bytes a moment */
     int moment_step;     /* their number is a multiple of this */
     bool integers;       /* hold moments and weights, rather than doubles */
-    bool counts_own_tile, joins_images;
+    bool counts_own_tile;
+    bool joins_images; /* see images_join */
+    double least_counted_target;
     int counted_units; /* in place of USUAL_UNITS, when pairs are counted */
-    double unit_pairs; /* no unit is made to have fewer than this, for the threads' sake */
+    double unit_pairs; /* strips are not shortened to fewer pairs than this; or 0 */
     double measure_seconds, moment_seconds; /* for a measured pair, and for each of its moments */
     double shell_seconds;                   /* for a pair of a job with shells */
     double reject_sides; /* pairs this many sides of a tile past the cutoff are still looked at */

@@ -186,7 +186,8 @@ static void finish_bins(const tuner *self, const geometry *shape, const count_ke
 static void try_kernel(const tuner *self, const geometry *shape, const count_kernel *kernel,
                        histogram_tuning *best) {
     const task *work = self->work;
-    if (!kernel->rule.in_double && work->target < least_float_target)
+    if (work->target <
+        (kernel->rule.in_double ? self->device->least_counted_target : least_float_target))
         return;
     for (int n = 0; n < RANGES && shape->pairs[n] > 0; n++) {
         histogram_tuning next = {.bins = {.width = self->widest, .rule = kernel->rule}};

@@ -355,6 +355,7 @@ TEST(set_can_turn_off_the_box_of_a_run_file) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_images_of_a_disordered_box_do_not_ripple_into_its_pdf),
+        CASE(the_rows_of_g_that_hold_nan_cost_nothing),
         CASE(a_mean_and_its_partials_end_where_the_smallest_box_does),
         CASE(both_kinds_are_as_defined_with_occupancies_motion_and_expansion),
         CASE(an_ideal_gas_has_s_and_g_of_one),

@@ -49,6 +49,8 @@ GPU = "shape=gold-thermal atoms=1e6 method=histogram device=gpu truth=histogram"
 OCCUPIED = f"{GPU} occupancy=0.2 truth_tolerance=1e-6"
 CERIA = f"{GPU} shape=ceria atoms=317000"
 BOX = f"{GPU} cutoff=31.8 q_max=25 q_count=50"
+# The cutoff is three times the width of the box.
+SMALL_BOX = f"{CPU} atoms=864 cutoff=72 q_max=25 q_count=500"
 
 
 def small_command(bench: Bench, _options: argparse.Namespace) -> Row:
@@ -133,6 +135,11 @@ ROWS = {
     "gpu-ceria-64KB": Cliff(f"{CERIA} shared_kb=64", "gpu-ceria"),
     "gpu-again": Cliff(f"{GPU} atoms=1e5 q_max=25 q_count=500 again=1 repeats=15"),
     "cpu-plain": Cliff(CPU),
+    "cpu-1e-6": Cliff(f"{CPU} tolerance=1e-6", "cpu-plain"),
+    "cpu-1e-8": Cliff(f"{CPU} tolerance=1e-8 truth=none", "cpu-plain"),
+    "cpu-box": Cliff(SMALL_BOX),
+    "cpu-box-species": Cliff(f"{SMALL_BOX} species=5", "cpu-box"),
+    "cpu-shells": Cliff(f"{CPU} cutoff=31.8 shells=3000 truth=none"),
     "cpu-occupancy": Cliff(f"{CPU} occupancy=0.2", "cpu-plain"),
     "cpu-own-b": Cliff(f"{CPU} biso=1.5", "cpu-plain"),
     "cpu-own-b-species": Cliff(f"{CPU} biso=1.5 species=8", "cpu-own-b"),

@@ -173,8 +173,9 @@ debye_status pass_weigh(const curve_context *context, pair_pass *pass, debye_err
     pass->damping = damping;
     TRY(immerse(context, pass, error));
     const bool has_widths = pass->job.widths;
-    const double ends[] = {grid->q[pass->ends[0]], grid->q[pass->ends[1]]};
-    const double *q = pass->job.keeps_distances ? ends : &grid->q[node_of(context, pass, 0)];
+    const double *q = pass->job.keeps_distances
+                          ? (const double[]){grid->q[pass->ends[0]], grid->q[pass->ends[1]]}
+                          : &grid->q[node_of(context, pass, 0)];
     for (size_t a = 0; a < made->component_count; a++, factor += count, damping += count) {
         const size_t row = (size_t)made->component[a].species * grid->count;
         const double variance = component_variance(context, a);

@@ -63,25 +63,48 @@ INLINE bool find_cells(const column_points *restrict column, const term_table *t
 
 #if VECTOR_BYTES > 16
 
+/* Each four lanes of a vector work on four pairs of their own. */
+#if VECTOR_BYTES == 64
+#define WITHIN_FOURS(from, order) _mm512_permutex_pd(from, order)
+#define EVEN_LANES _mm512_unpacklo_pd
+#define ODD_LANES _mm512_unpackhi_pd
+#define LOW_TWOS(a, b) _mm512_permutex2var_pd(a, (__m512i){0, 1, 8, 9, 4, 5, 12, 13}, b)
+#define HIGH_TWOS(a, b) _mm512_permutex2var_pd(a, (__m512i){2, 3, 10, 11, 6, 7, 14, 15}, b)
+#else
+#define WITHIN_FOURS(from, order) _mm256_permute4x64_pd(from, order)
+#define EVEN_LANES _mm256_unpacklo_pd
+#define ODD_LANES _mm256_unpackhi_pd
+#define LOW_TWOS(a, b) _mm256_permute2f128_pd(a, b, 0x20)
+#define HIGH_TWOS(a, b) _mm256_permute2f128_pd(a, b, 0x31)
+#endif
+
+/* Four coefficients of one cell in each four lanes. */
+INLINE doubles load_fours(const double *cells, const uint64_t *cell) {
+    const __m256d low = _mm256_loadu_pd(&cells[cell[0]]);
+#if VECTOR_BYTES == 64
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(low), _mm256_loadu_pd(&cells[cell[4]]), 1);
+#else
+    return low;
+#endif
+}
+
 /* Each cell's two halves are joined by t^4, and then four cells are turned into four powers. */
 INLINE void look_up(const double *cells, point_pairs *restrict pairs) {
-    for (int j = 0; j < pairs->vectors * DOUBLES; j += 4) {
-        const __m256d t = _mm256_loadu_pd(&pairs->place.one[j]), t2 = t * t, t4 = t2 * t2;
-        const __m256d fourth[4] = {_mm256_permute4x64_pd(t4, 0x00), _mm256_permute4x64_pd(t4, 0x55),
-                                   _mm256_permute4x64_pd(t4, 0xaa),
-                                   _mm256_permute4x64_pd(t4, 0xff)};
-        __m256d c[4];
+    for (int v = 0; v < pairs->vectors; v++) {
+        const doubles t = pairs->place.vector[v], t2 = t * t, t4 = t2 * t2;
+        const doubles fourth[4] = {WITHIN_FOURS(t4, 0x00), WITHIN_FOURS(t4, 0x55),
+                                   WITHIN_FOURS(t4, 0xaa), WITHIN_FOURS(t4, 0xff)};
+        doubles c[4];
         UNROLL
         for (int n = 0; n < 4; n++) {
-            const double *cell = &cells[pairs->cell.one[j + n]];
-            c[n] = _mm256_loadu_pd(cell) + fourth[n] * _mm256_loadu_pd(cell + 4);
+            const uint64_t *cell = &pairs->cell.one[v * DOUBLES + n];
+            c[n] = load_fours(cells, cell) + fourth[n] * load_fours(cells + 4, cell);
         }
-        const __m256d first = _mm256_unpacklo_pd(c[0], c[1]) +
-                              _mm256_permute4x64_pd(t, 0x44) * _mm256_unpackhi_pd(c[0], c[1]);
-        const __m256d second = _mm256_unpacklo_pd(c[2], c[3]) +
-                               _mm256_permute4x64_pd(t, 0xee) * _mm256_unpackhi_pd(c[2], c[3]);
-        _mm256_storeu_pd(&pairs->term.one[j], _mm256_permute2f128_pd(first, second, 0x20) +
-                                                  t2 * _mm256_permute2f128_pd(first, second, 0x31));
+        const doubles first =
+            EVEN_LANES(c[0], c[1]) + WITHIN_FOURS(t, 0x44) * ODD_LANES(c[0], c[1]);
+        const doubles second =
+            EVEN_LANES(c[2], c[3]) + WITHIN_FOURS(t, 0xee) * ODD_LANES(c[2], c[3]);
+        pairs->term.vector[v] = LOW_TWOS(first, second) + t2 * HIGH_TWOS(first, second);
     }
 }
 

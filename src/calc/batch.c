@@ -128,7 +128,8 @@ static debye_status prepare(batch_work *work, debye_error *error) {
         return first->status;
     TRY(batch_make_plan(calc, first, work->count, may_mix(work), &work->plan, error));
     TRY(grid_tabulate(&calc->grid, calc->species, calc->with.caller, error));
-    TRY(grid_plan_transform(&calc->grid, &calc->view.request, &work->plan.options, error));
+    TRY(grid_plan_transform(&calc->grid, &calc->view.request, first->is_one_of_several,
+                            &work->plan.options, error));
     const curve_context context = calculator_context(calc, &first->sample);
     return box_pattern_make(&calc->box, &context, &work->plan.options, error);
 }

@@ -97,7 +97,7 @@ debye_status ensemble_make_grid(ensemble *self, debye_error *error) {
     if (status == DEBYE_OK)
         status = grid_tabulate(&made, calc->species, &(listener){0}, error);
     if (status == DEBYE_OK)
-        status = grid_plan_transform(&made, &calc->view.request, &calc->with.options, error);
+        status = grid_plan_transform(&made, &calc->view.request, true, &calc->with.options, error);
     pool_release(status == DEBYE_OK ? &calc->grid.memory : &made.memory);
     TRY(status);
     calc->grid = made;

@@ -129,13 +129,13 @@ double grid_share_for_sums(const q_grid *grid) {
     return grid->reach.smeared > 0 ? 1 - instrument_share : 1;
 }
 
-debye_status grid_plan_transform(q_grid *grid, const curve_request *request,
+debye_status grid_plan_transform(q_grid *grid, const curve_request *request, bool is_reused,
                                  const sum_options *options, debye_error *error) {
     if (grid->rule.count == 0 || grid->rule.plan)
         return DEBYE_OK;
     const sum_series_plan *plan = NULL;
-    TRY(sum_plan_series(grid->rule.q, grid->rule.count, request->r.value, request->r.count, options,
-                        &grid->memory, &plan, error));
+    TRY(sum_plan_series(grid->rule.q, grid->rule.count, request->r.value, request->r.count,
+                        is_reused, options, &grid->memory, &plan, error));
     grid->rule.plan = plan;
     return DEBYE_OK;
 }

@@ -49,8 +49,9 @@ debye_status grid_make(const model_view *view, grid_reach reach, q_grid *grid, d
 /* The part of the tolerance that the instrument leaves for the sums. */
 double grid_share_for_sums(const q_grid *grid);
 
-/* Makes G(r) quicker, and no different, for a grid that will serve many curves of this request. */
-debye_status grid_plan_transform(q_grid *grid, const curve_request *request,
+/* Makes G(r) quicker for a grid that will serve several curves of this request. It `is_reused` by
+   a fit, or by the frames of a file or a batch. */
+debye_status grid_plan_transform(q_grid *grid, const curve_request *request, bool is_reused,
                                  const sum_options *options, debye_error *error);
 
 /* Adds the factors of the species that are new in the species table. */

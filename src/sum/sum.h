@@ -341,11 +341,11 @@ debye_status sum_series_at(const sum_series *series, const double *y, size_t y_c
                            const sum_options *options, double *sums, debye_error *error);
 
 /* The same in two steps, for many series with the same x and y. The plan borrows the x, and any
-   number of threads may use it. */
+   number of threads may use it. One that `is_reused` dozens of times may take longer to make. */
 typedef struct sum_series_plan sum_series_plan;
 debye_status sum_plan_series(const double *x, size_t count, const double *y, size_t y_count,
-                             const sum_options *options, pool *memory, const sum_series_plan **plan,
-                             debye_error *error);
+                             bool is_reused, const sum_options *options, pool *memory,
+                             const sum_series_plan **plan, debye_error *error);
 debye_status sum_planned_series(const sum_series_plan *plan, const double *amplitude, size_t rows,
                                 const sum_options *options, double *sums, debye_error *error);
 

@@ -338,6 +338,38 @@ static void many_uneven_points_of_a_series_are_as_exact_as_a_few(void **state) {
     }
 }
 
+/* These are so short that only a plan which is reused goes through the FFT. */
+static void a_reused_plan_gives_the_sums_of_a_single_series(void **state) {
+    (void)state;
+    require_features(FEATURE_DISTANCES);
+    enum { MOST = 250 };
+    const sum_options options = engine_options();
+    double x[MOST], amplitude[MOST], y[MOST], single[MOST], reused[MOST];
+    for (size_t count = 1; count <= MOST; count += 1 + count / 3) {
+        for (size_t n = 0; n < count; n++) {
+            x[n] = fmod(7.31 * (double)n, 25.5);
+            amplitude[n] = cos((double)(n * n));
+        }
+        for (size_t points = 1; points <= MOST; points += 1 + points / 2) {
+            for (size_t k = 0; k < points; k++)
+                y[k] = count % 2 ? 0.02 * (double)k : fmod(0.7713 * (double)k, 3);
+            pool memory = {0};
+            const sum_series_plan *plan = NULL;
+            assert_int_equal(
+                sum_plan_series(x, count, y, points, true, &options, &memory, &plan, NULL),
+                DEBYE_OK);
+            assert_int_equal(sum_planned_series(plan, amplitude, 1, &options, reused, NULL),
+                             DEBYE_OK);
+            assert_int_equal(sum_series_at(&(sum_series){count, 1, x, amplitude}, y, points,
+                                           &options, single, NULL),
+                             DEBYE_OK);
+            for (size_t k = 0; k < points; k++)
+                expect_near(reused[k], single[k], 1e-12);
+            pool_release(&memory);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dimer_has_the_width_of_the_formula),
@@ -352,6 +384,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_mixture_gives_the_mean),
         cmocka_unit_test(a_series_of_sincs_is_summed_on_any_axis),
         cmocka_unit_test(many_uneven_points_of_a_series_are_as_exact_as_a_few),
+        cmocka_unit_test(a_reused_plan_gives_the_sums_of_a_single_series),
     };
     return run_over_engines(argc, argv, tests, sizeof tests / sizeof tests[0]);
 }

@@ -101,13 +101,26 @@ bool gridding_fits(double longest, double x_step, double most_y) {
     return FFT_PADDING * (longest / x_step + 2 * GRID_WIDTH) <= MOST_LENGTH && most_y * x_step < 2;
 }
 
-bool gridding_pays(const hardware *machine, const task *axis, size_t terms, double longest) {
+/* For one use of a plan that is there. */
+static double planned_seconds(const task *axis, size_t terms, double longest) {
     const double nodes = FFT_PADDING * (longest * axis->q_max / M_PI_2 + 2 * GRID_WIDTH);
-    const double rows = (double)axis->pair_count, points = (double)(terms + axis->q_count);
-    const double seconds = points * (1e-8 + 2e-9 * rows) + 8e-9 * nodes * rows;
-    return nodes <= MOST_LENGTH / 2.0 &&
-           (double)terms * sines_seconds(machine->kernels, axis, axis->pair_count) >
-               greater(2 * seconds, least_direct_seconds);
+    const double each = 2e-9 * (double)(terms + axis->q_count) + 8e-9 * nodes;
+    return nodes <= MOST_LENGTH / 2.0 ? each * (double)axis->pair_count : INFINITY;
+}
+
+static double direct_seconds(const hardware *machine, const task *axis, size_t terms) {
+    return (double)terms * sines_seconds(machine->kernels, axis, axis->pair_count);
+}
+
+bool gridding_pays(const hardware *machine, const task *axis, size_t terms, double longest) {
+    const double seconds =
+        1e-8 * (double)(terms + axis->q_count) + planned_seconds(axis, terms, longest);
+    return direct_seconds(machine, axis, terms) > greater(2 * seconds, least_direct_seconds);
+}
+
+bool gridding_pays_if_reused(const hardware *machine, const task *axis, size_t terms,
+                             double longest) {
+    return direct_seconds(machine, axis, terms) > planned_seconds(axis, terms, longest);
 }
 
 /* Puts terms on a grid from 0, where a term at -x is minus one at x. The grid ends with the last

@@ -27,6 +27,10 @@ typedef struct {
 /* Whether a table for terms up to `longest` is quicker than sum_sines on this axis. */
 bool gridding_pays(const hardware *machine, const task *axis, size_t terms, double longest);
 
+/* The same for a gridded_plan that is used so often that making it does not count. */
+bool gridding_pays_if_reused(const hardware *machine, const task *axis, size_t terms,
+                             double longest);
+
 /* Whether a table can be made of terms up to `longest`, for y up to `most_y`. */
 bool gridding_fits(double longest, double x_step, double most_y);
 

@@ -12,8 +12,8 @@ struct sum_series_plan {
 };
 
 debye_status sum_plan_series(const double *x, size_t count, const double *y, size_t y_count,
-                             const sum_options *options, pool *memory, const sum_series_plan **plan,
-                             debye_error *error) {
+                             bool is_reused, const sum_options *options, pool *memory,
+                             const sum_series_plan **plan, debye_error *error) {
     hardware machine;
     TRY(hardware_describe(options, &machine, error));
     sum_series_plan *self = POOL_ARRAY(memory, sum_series_plan, 1);
@@ -30,7 +30,8 @@ debye_status sum_plan_series(const double *x, size_t count, const double *y, siz
     }
     axis->diameter = axis->diameter > 0 ? axis->diameter : 1;
     TRY(task_take_axis(y, y_count, true, memory, axis, error));
-    return gridding_pays(&machine, axis, count, axis->diameter)
+    return (is_reused ? gridding_pays_if_reused : gridding_pays)(&machine, axis, count,
+                                                                 axis->diameter)
                ? gridded_plan_make(&machine, x, count, axis, memory, &self->gridded, error)
                : DEBYE_OK;
 }
@@ -81,8 +82,8 @@ debye_status sum_series_at(const sum_series *series, const double *y, size_t y_c
                            const sum_options *options, double *sums, debye_error *error) {
     pool memory = {0};
     const sum_series_plan *plan = NULL;
-    debye_status status =
-        sum_plan_series(series->x, series->count, y, y_count, options, &memory, &plan, error);
+    debye_status status = sum_plan_series(series->x, series->count, y, y_count, false, options,
+                                          &memory, &plan, error);
     if (status == DEBYE_OK)
         status = sum_planned_series(plan, series->amplitude, series->rows, options, sums, error);
     pool_release(&memory);

@@ -19,11 +19,13 @@ target_include_directories(kernels_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include
 target_compile_options(kernels_cuda PRIVATE --default-stream=per-thread
                        -Xcompiler=-Wall,-Wextra,-fno-exceptions
                        $<$<BOOL:${DEBYE_WERROR}>:--Werror=all-warnings>)
+# The headers that CUB includes in CUDA 12.0 do not compile without exceptions.
+set_property(SOURCE order.cu APPEND PROPERTY COMPILE_OPTIONS -Xcompiler=-fexceptions)
 # GCC would make CUB's variables unique symbols, which the static library could not hide.
 include(CheckCompilerFlag)
 check_compiler_flag(CUDA -Xcompiler=-fno-gnu-unique has_unique_symbols)
 if(has_unique_symbols)
-  set_source_files_properties(order.cu PROPERTIES COMPILE_OPTIONS -Xcompiler=-fno-gnu-unique)
+  set_property(SOURCE order.cu APPEND PROPERTY COMPILE_OPTIONS -Xcompiler=-fno-gnu-unique)
 endif()
 # The tiles must be the same on every card.
 set_source_files_properties(tiles.cu PROPERTIES COMPILE_OPTIONS --fmad=false)

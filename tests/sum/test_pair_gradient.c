@@ -144,6 +144,23 @@ static void tables_and_samples_follow_windows_and_widths(void **state) {
     }
 }
 
+/* One pair is too close for the samples, and one so close that the window's slope cancels. */
+static void own_variances_follow_a_window_and_a_strain_down_to_close_pairs(void **state) {
+    (void)state;
+    for (int strained = 0; strained < 2; strained++) {
+        model_system system = system_make(&(system_recipe){
+            .shape = "liquid", .atoms = 61, .q_max = 12, .q_count = 4, .cutoff = 16, .biso = 4});
+        double *xyz = (double *)system.job.points.xyz;
+        for (int k = 0; k < 3; k++) {
+            xyz[3 + k] = xyz[k] + 0.002;
+            xyz[9 + k] = xyz[6 + k] + 0.02;
+        }
+        if (strained)
+            system_add_strain(&system, 0.02);
+        expect_as_reference(&system);
+    }
+}
+
 /* Every site of fcc is a centre of symmetry. One atom is moved by so little that what is left of
    the forces is far below the error of the first table. */
 static void terms_that_cancel_are_summed_again(void **state) {
@@ -212,6 +229,7 @@ int main(void) {
         cmocka_unit_test(clusters_have_the_derivative_of_the_definition),
         cmocka_unit_test(an_atom_far_away_needs_no_long_table),
         cmocka_unit_test(tables_and_samples_follow_windows_and_widths),
+        cmocka_unit_test(own_variances_follow_a_window_and_a_strain_down_to_close_pairs),
         cmocka_unit_test(terms_that_cancel_are_summed_again),
         cmocka_unit_test(terms_that_are_damped_to_nothing_keep_their_digits),
         cmocka_unit_test(the_digits_do_not_depend_on_the_threads),

@@ -7,47 +7,6 @@ typedef struct {
     tile_values square, variance, weight;
 } row_pairs;
 
-INLINE doubles at_least(doubles value, double least) {
-    const doubles floor = least - (doubles){0};
-    const double_bits below = (double_bits)(value < floor);
-    return (doubles)(((double_bits)floor & below) | ((double_bits)value & ~below));
-}
-
-INLINE void transpose(doubles rows[DOUBLES]) {
-#if VECTOR_BYTES == 64
-    doubles twos[8], fours[8];
-    UNROLL
-    for (int n = 0; n < 8; n += 2) {
-        twos[n] = _mm512_unpacklo_pd(rows[n], rows[n + 1]);
-        twos[n + 1] = _mm512_unpackhi_pd(rows[n], rows[n + 1]);
-    }
-    UNROLL
-    for (int n = 0; n < 4; n++) {
-        const int at = n / 2 * 4 + n % 2;
-        fours[at] = _mm512_shuffle_f64x2(twos[at], twos[at + 2], 0x88);
-        fours[at + 2] = _mm512_shuffle_f64x2(twos[at], twos[at + 2], 0xdd);
-    }
-    UNROLL
-    for (int n = 0; n < 4; n++) {
-        rows[n] = _mm512_shuffle_f64x2(fours[n], fours[n + 4], 0x88);
-        rows[n + 4] = _mm512_shuffle_f64x2(fours[n], fours[n + 4], 0xdd);
-    }
-#elif VECTOR_BYTES == 32
-    const __m256d twos[] = {
-        _mm256_unpacklo_pd(rows[0], rows[1]), _mm256_unpackhi_pd(rows[0], rows[1]),
-        _mm256_unpacklo_pd(rows[2], rows[3]), _mm256_unpackhi_pd(rows[2], rows[3])};
-    UNROLL
-    for (int n = 0; n < 2; n++) {
-        rows[n] = _mm256_permute2f128_pd(twos[n], twos[n + 2], 0x20);
-        rows[n + 2] = _mm256_permute2f128_pd(twos[n], twos[n + 2], 0x31);
-    }
-#else
-    const doubles first = {rows[0][0], rows[1][0]};
-    rows[1] = (doubles){rows[0][1], rows[1][1]};
-    rows[0] = first;
-#endif
-}
-
 /* Where each pair goes, and what its moments are made of. */
 typedef struct {
     union {

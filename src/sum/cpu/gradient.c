@@ -15,7 +15,7 @@ typedef struct {
         double_bits vector[TILE_POINTS / DOUBLES];
         uint64_t one[TILE_POINTS];
     } cell, is_outside; /* the second marks the pairs that the table does not hold */
-    tile_values square, place, term;
+    tile_values r, place, term;
 } point_pairs;
 
 static void load_column(const tile_pair *tiles, column_points *column) {
@@ -42,7 +42,7 @@ INLINE bool find_cells(const column_points *restrict column, const term_table *t
         const doubles y = pairs->at[1] - column->at[1].vector[v];
         const doubles z = pairs->at[2] - column->at[2].vector[v];
         const doubles square = x * x + y * y + z * z;
-        const doubles place = scale * root_doubles(square), rounded = place + ROUND_DOUBLE;
+        const doubles r = root_doubles(square), place = scale * r, rounded = place + ROUND_DOUBLE;
         double_bits cell = ((double_bits)rounded & UINT32_MAX) * CELL_COEFFICIENTS;
         if (checks) {
             const double_bits counts =
@@ -50,7 +50,7 @@ INLINE bool find_cells(const column_points *restrict column, const term_table *t
             const double_bits is_held = (double_bits)(place > low) & (double_bits)(place < high);
             cell &= counts & is_held;
             any |= pairs->is_outside.vector[v] = counts & ~is_held;
-            pairs->square.vector[v] = square;
+            pairs->r.vector[v] = r;
         }
         pairs->cell.vector[v] = cell;
         pairs->place.vector[v] = place - (rounded - ROUND_DOUBLE);
@@ -148,22 +148,21 @@ INLINE void add_terms(const column_points *restrict column, const point_pairs *r
 
 /* The pairs of a point that the table does not hold. */
 typedef struct {
-    size_t count;
-    int lane[TILE_POINTS];
-    pair_terms terms[TILE_POINTS];
+    pair_list list;
+    size_t lane[TILE_POINTS];
 } outside_pairs;
 
 static void find_outside(const pair_function *function, const point_pairs *pairs, double variance,
                          const double *other_variances, outside_pairs *outside) {
-    double r[TILE_POINTS], own[TILE_POINTS];
-    for (int j = 0; j < pairs->count; j++) {
-        if (!pairs->is_outside.one[j])
-            continue;
-        r[outside->count] = sqrt(pairs->square.one[j]);
-        own[outside->count] = variance + (other_variances ? other_variances[j] : 0);
-        outside->lane[outside->count++] = j;
+    size_t count = 0;
+    for (size_t j = 0; j < (size_t)pairs->count; j++) {
+        outside->list.r[count] = pairs->r.one[j];
+        outside->list.own[count] = variance + (other_variances ? other_variances[j] : 0);
+        outside->lane[count] = j;
+        count += pairs->is_outside.one[j] & 1;
     }
-    pair_function_at(function, outside->count, r, own, outside->terms);
+    outside->list.count = count;
+    pair_function_at(function, &outside->list);
 }
 
 /* Whether every pair counts, fills a lane, and is in the table with a cell to spare. */
@@ -192,16 +191,19 @@ void KERNEL(add_gradient)(const tile_pair *tiles, const pair_function *function,
         const bool has_outside =
             checks ? find_cells(&column, &function->table, tiles->cutoff, true, &pairs)
                    : find_cells(&column, &function->table, tiles->cutoff, false, &pairs);
-        outside.count = 0;
+        outside.list.count = 0;
         if (has_outside)
             find_outside(function, &pairs, variances ? variances[number] : 0,
                          variances ? &variances[tiles->column->first] : NULL, &outside);
         for (term_kind kind = 0; kind < TERM_KINDS; kind++) {
             if (!function->wants[kind])
                 continue;
-            look_up(function->table.cells[kind], &pairs);
-            for (size_t n = 0; n < outside.count; n++)
-                pairs.term.one[outside.lane[n]] = outside.terms[n].of[kind];
+            if (function->table.end > 0)
+                look_up(function->table.cells[kind], &pairs);
+            else
+                memset(&pairs.term, 0, (size_t)pairs.vectors * sizeof(doubles));
+            for (size_t n = 0; n < outside.list.count; n++)
+                pairs.term.one[outside.lane[n]] = outside.list.term[kind][n];
             if (kind == BY_POSITION)
                 add_terms(&column, &pairs, i, point->weight, SUM_X, row_sums, column_sums);
             else if (kind == BY_WEIGHT)

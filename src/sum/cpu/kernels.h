@@ -205,9 +205,8 @@ typedef struct cpu_kernels {
     void (*add_gradient)(const tile_pair *tiles, const pair_function *function,
                          const double *variances, tile_sums *row_sums, tile_sums *column_sums);
 
-    /* As series_at, for a series that has samples. */
-    void (*convolve_series)(const sinc_series *series, size_t count, const double *r,
-                            const double *variance, series_point *found);
+    /* As pair_function_at, for a series that has samples. */
+    void (*find_terms)(const pair_function *function, pair_list *pairs);
 
     /* Of points that lie `scale` times `at` nodes from node 0, which is not negative. */
     void (*find_stencils)(const spread_kernel *kernel, double scale, const double *at, size_t count,

@@ -74,6 +74,50 @@ INLINE void store_doubles(double *to, doubles value) {
     memcpy(to, &value, sizeof value);
 }
 
+/* `keeps` is from a comparison. */
+INLINE doubles value_or(doubles value, double_bits keeps, double other) {
+    return (doubles)(((double_bits)value & keeps) | ((double_bits)(other - (doubles){0}) & ~keeps));
+}
+
+INLINE doubles at_least(doubles value, double least) {
+    return value_or(value, (double_bits)(value >= least), least);
+}
+
+INLINE void transpose(doubles rows[DOUBLES]) {
+#if VECTOR_BYTES == 64
+    doubles twos[8], fours[8];
+    UNROLL
+    for (int n = 0; n < 8; n += 2) {
+        twos[n] = _mm512_unpacklo_pd(rows[n], rows[n + 1]);
+        twos[n + 1] = _mm512_unpackhi_pd(rows[n], rows[n + 1]);
+    }
+    UNROLL
+    for (int n = 0; n < 4; n++) {
+        const int at = n / 2 * 4 + n % 2;
+        fours[at] = _mm512_shuffle_f64x2(twos[at], twos[at + 2], 0x88);
+        fours[at + 2] = _mm512_shuffle_f64x2(twos[at], twos[at + 2], 0xdd);
+    }
+    UNROLL
+    for (int n = 0; n < 4; n++) {
+        rows[n] = _mm512_shuffle_f64x2(fours[n], fours[n + 4], 0x88);
+        rows[n + 4] = _mm512_shuffle_f64x2(fours[n], fours[n + 4], 0xdd);
+    }
+#elif VECTOR_BYTES == 32
+    const __m256d twos[] = {
+        _mm256_unpacklo_pd(rows[0], rows[1]), _mm256_unpackhi_pd(rows[0], rows[1]),
+        _mm256_unpacklo_pd(rows[2], rows[3]), _mm256_unpackhi_pd(rows[2], rows[3])};
+    UNROLL
+    for (int n = 0; n < 2; n++) {
+        rows[n] = _mm256_permute2f128_pd(twos[n], twos[n + 2], 0x20);
+        rows[n + 2] = _mm256_permute2f128_pd(twos[n], twos[n + 2], 0x31);
+    }
+#else
+    const doubles first = {rows[0][0], rows[1][0]};
+    rows[1] = (doubles){rows[0][1], rows[1][1]};
+    rows[0] = first;
+#endif
+}
+
 INLINE double sum_doubles(doubles value) {
     double sum = 0;
     for (int k = 0; k < DOUBLES; k++)
@@ -242,8 +286,7 @@ void KERNEL(broaden_pairs)(const tile_pair *tiles, const double *variances, cons
                            double *room);
 void KERNEL(add_gradient)(const tile_pair *tiles, const pair_function *function,
                           const double *variances, tile_sums *row_sums, tile_sums *column_sums);
-void KERNEL(convolve_series)(const sinc_series *series, size_t count, const double *r,
-                             const double *variance, series_point *found);
+void KERNEL(find_terms)(const pair_function *function, pair_list *pairs);
 void KERNEL(find_stencils)(const spread_kernel *kernel, double scale, const double *at,
                            size_t count, grid_stencil *stencils);
 void KERNEL(spread_on_grid)(const grid_stencil *stencils, size_t count, const double *values,

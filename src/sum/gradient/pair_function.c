@@ -3,23 +3,49 @@
 
 #include <string.h>
 
-enum { NODES = CELL_COEFFICIENTS + 1, CACHE_LINE = 64 };
+#include "sum/cpu/kernels.h"
+#include "sum/gradient.h"
+
+enum { NODES = CELL_COEFFICIENTS + 1, CELLS_AT_ONCE = TILE_POINTS / NODES, CACHE_LINE = 64 };
 /* A table has no more cells than cost half of what its pairs would without it. */
 static const double pairs_for_a_cell = 2 * NODES, most_cells = 0x1p20;
 /* Fewer cells than this are not worth a thread. */
 enum { LEAST_SHARED_CELLS = 2048 };
 
-void pair_function_at(const pair_function *function, size_t count, const double *r,
-                      const double *own, pair_terms *terms) {
-    double variance[TILE_POINTS];
-    series_point at[TILE_POINTS];
-    variance[0] = 0;
-    for (size_t n = 0; n < count; n++)
-        variance[n] = widths_variance(function->widths, function->variance + own[n], r[n]);
-    series_at(&function->series, count, r, variance, at);
-    for (size_t n = 0; n < count; n++)
-        terms[n] = terms_by_chain_rule(function->widths, function->window_cutoff, r[n],
-                                       function->variance + own[n], at[n]);
+void pair_sum_terms(const pair_function *function, size_t n, pair_list *pairs) {
+    const double r = pairs->r[n], sum = function->variance + pairs->own[n];
+    const series_point at =
+        series_sum_terms(&function->series, r, widths_variance(function->widths, sum, r));
+    const pair_terms terms =
+        terms_by_chain_rule(function->widths, function->window_cutoff, r, sum, at);
+    for (term_kind kind = 0; kind < TERM_KINDS; kind++)
+        pairs->term[kind][n] = terms.of[kind];
+}
+
+void pair_function_at(const pair_function *function, pair_list *pairs) {
+    if (function->series.samples)
+        function->series.kernels->find_terms(function, pairs);
+    for (size_t n = 0; !function->series.samples && n < pairs->count; n++)
+        pair_sum_terms(function, n, pairs);
+}
+
+debye_status sum_series_between(const sum_series *series, const double *y, size_t y_count,
+                                const sum_options *options, double *sums, debye_error *error) {
+    pair_function plain = {.series = {series->count, series->x, .amplitude = series->amplitude}};
+    series_range range = {.uses = (double)y_count};
+    for (size_t k = 0; k < y_count; k++)
+        range.longest = greater(range.longest, y[k]);
+    pool scratch = {0};
+    const debye_status status = series_sample(&plain.series, &range, options, &scratch, error);
+    pair_list points = {0};
+    for (size_t first = 0; status == DEBYE_OK && first < y_count; first += TILE_POINTS) {
+        points.count = fewer(TILE_POINTS, y_count - first);
+        memcpy(points.r, &y[first], points.count * sizeof *y);
+        pair_function_at(&plain, &points);
+        memcpy(&sums[first], points.term[BY_WEIGHT], points.count * sizeof *sums);
+    }
+    pool_release(&scratch);
+    return status;
 }
 
 term_table table_lay_out(const task *work, double pairs, double phase) {
@@ -33,36 +59,46 @@ term_table table_lay_out(const task *work, double pairs, double phase) {
                             : (term_table){.width = 1};
 }
 
-static void fill_cell(const pair_function *function, const cell_rule *rule, size_t cell,
-                      double q_max, double *const *cells, double *worst) {
-    const double width = function->table.width, r = ((double)cell + 0.5) * width;
-    double distance[NODES], found[TERM_KINDS][NODES] = {{0}};
-    pair_terms terms[NODES];
-    for (int n = 0; n < NODES; n++)
-        distance[n] = ((double)cell + rule->node[n]) * width;
-    pair_function_at(function, NODES, distance, (double[NODES]){0}, terms);
+/* From the terms at the cell's nodes, which start at `first` in the list. */
+static void fill_cell(const cell_rule *rule, const pair_list *nodes, size_t first, size_t cell,
+                      double width, double q_max, double *const *cells, double *worst) {
+    const double r = ((double)cell + 0.5) * width;
     for (term_kind kind = 0; kind < TERM_KINDS; kind++) {
         if (!cells[kind])
             continue;
-        for (int p = 0; p < NODES; p++)
-            for (int n = 0; n < NODES; n++)
-                found[kind][p] += rule->matrix[p][n] * terms[n].of[kind];
-        memcpy(&cells[kind][cell * CELL_COEFFICIENTS], found[kind],
-               CELL_COEFFICIENTS * sizeof(double));
+        double found[NODES] = {0};
+        for (size_t p = 0; p < NODES; p++)
+            for (size_t n = 0; n < NODES; n++)
+                found[p] += rule->matrix[p][n] * nodes->term[kind][first + n];
+        memcpy(&cells[kind][cell * CELL_COEFFICIENTS], found, CELL_COEFFICIENTS * sizeof(double));
         /* Twice the dropped coefficient covers those that would follow it. */
         worst[kind] =
-            greater(worst[kind], 2 * fabs(found[kind][CELL_COEFFICIENTS]) *
+            greater(worst[kind], 2 * fabs(found[CELL_COEFFICIENTS]) *
                                      (kind == BY_POSITION ? r : 1) * greater(1, q_max * r));
     }
 }
 
+static void fill_cells(const pair_function *function, const cell_rule *rule, size_t first,
+                       double q_max, double *const *cells, double *worst) {
+    const double width = function->table.width;
+    const size_t count = fewer(CELLS_AT_ONCE, function->table.end - first);
+    pair_list nodes;
+    nodes.count = 0;
+    for (size_t cell = first; cell < first + count; cell++) {
+        for (size_t n = 0; n < NODES; n++, nodes.count++) {
+            nodes.r[nodes.count] = ((double)cell + rule->node[n]) * width;
+            nodes.own[nodes.count] = 0;
+        }
+    }
+    pair_function_at(function, &nodes);
+    for (size_t n = 0; n < count; n++)
+        fill_cell(rule, &nodes, n * NODES, first + n, width, q_max, cells, worst);
+}
+
 debye_status table_fill(pair_function *function, double q_max, int threads, pool *memory,
                         debye_error *error) {
-    static const double zeros[CELL_COEFFICIENTS] = {0};
     term_table *table = &function->table;
     double *cells[TERM_KINDS] = {NULL}, worst[TERM_KINDS] = {0};
-    for (term_kind kind = 0; kind < TERM_KINDS; kind++)
-        table->cells[kind] = zeros;
     if (table->end == 0)
         return DEBYE_OK;
     for (term_kind kind = 0; kind < TERM_KINDS; kind++) {
@@ -77,8 +113,8 @@ debye_status table_fill(pair_function *function, double q_max, int threads, pool
 #pragma omp parallel for reduction(max                                                             \
                                    : worst[:TERM_KINDS])                                           \
     num_threads(threads) if (table->end > LEAST_SHARED_CELLS)
-    for (size_t cell = table->first; cell < table->end; cell++)
-        fill_cell(function, &rule, cell, q_max, cells, worst);
+    for (size_t cell = table->first; cell < table->end; cell += CELLS_AT_ONCE)
+        fill_cells(function, &rule, cell, q_max, cells, worst);
     memcpy(table->error, worst, sizeof worst);
     return DEBYE_OK;
 }

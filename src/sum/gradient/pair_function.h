@@ -24,10 +24,18 @@ typedef struct {
     term_table table;
 } pair_function;
 
-/* For up to TILE_POINTS pairs, and never from the table. `own` has the sums of their points' own
-   variances. */
-void pair_function_at(const pair_function *function, size_t count, const double *r,
-                      const double *own, pair_terms *terms);
+typedef struct {
+    size_t count;
+    double r[TILE_POINTS];
+    double own[TILE_POINTS]; /* the sum of the two points' own variances */
+    double term[TERM_KINDS][TILE_POINTS];
+} pair_list;
+
+/* Finds the terms of the pairs from the samples where they serve, and never from the table. */
+void pair_function_at(const pair_function *function, pair_list *pairs);
+
+/* Finds those of pair n by a sum over q. */
+void pair_sum_terms(const pair_function *function, size_t n, pair_list *pairs);
 
 /* Chooses the cells for that many pairs with no variances of their own. The fastest wave turns by
    `phase` radians across one. */

@@ -237,13 +237,14 @@ static void take_off_excluded(const gradient_pass *self, size_t i, size_t j, dou
         return;
     const size_t pair =
         sum_pair_index((size_t)point_group(points, i), (size_t)point_group(points, j));
-    const double r = length_of(offset),
-                 own = task_own_variance(work, i) + task_own_variance(work, j);
-    pair_terms terms;
-    pair_function_at(&self->functions[pair], 1, &r, &own, &terms);
+    pair_list one;
+    one.count = 1;
+    one.r[0] = length_of(offset);
+    one.own[0] = task_own_variance(work, i) + task_own_variance(work, j);
+    pair_function_at(&self->functions[pair], &one);
     for (const int *sum = self->sum; sum < self->sum + self->sums; sum++) {
         const bool is_force = *sum < SUM_WEIGHT;
-        const double term = terms.of[kind_of_sum(*sum)] * (is_force ? offset[*sum] : 1);
+        const double term = one.term[kind_of_sum(*sum)][0] * (is_force ? offset[*sum] : 1);
         add_sum(self, i, *sum, -term * point_weight(points, j, 0), found);
         add_sum(self, j, *sum, (is_force ? term : -term) * point_weight(points, i, 0), found);
     }

@@ -3,7 +3,6 @@
 
 #include "sum/cpu/kernels.h"
 #include "sum/distances/transform.h"
-#include "sum/gradient.h"
 
 /* A value by a sum over q costs as much as several hundred samples. */
 static const double samples_for_a_use = 200, most_samples = 0x1p24;
@@ -21,7 +20,8 @@ static sinc_series lay_out(const sinc_series *series, const series_range *range)
     const double unit = exp2(floor(log2(WIDEST_BIN / q_max)) - 8);
     laid.step = unit * floor(WIDEST_BIN / q_max / unit);
     const double spread = (range->most_variance - range->least_variance) / pow(laid.step, 2);
-    laid.margin = (int)lesser(SERIES_REACH * sqrt(SERIES_VARIANCE + spread) + 2, MOST_MARGIN);
+    laid.margin =
+        (int)lesser(SERIES_REACH * sqrt(SERIES_VARIANCE + spread) + 2, MOST_MARGIN) + SERIES_SLACK;
     laid.length = (size_t)lesser(range->longest / laid.step + 2,
                                  lesser(samples_for_a_use * greater(range->uses, 1), most_samples));
     return laid;
@@ -83,32 +83,4 @@ series_point series_sum_terms(const sinc_series *series, double r, double varian
         sum.by_variance -= term * q * q / 2;
     }
     return sum;
-}
-
-void series_at(const sinc_series *series, size_t count, const double *r, const double *variance,
-               series_point *found) {
-    if (series->samples)
-        series->kernels->convolve_series(series, count, r, variance, found);
-    for (size_t n = 0; !series->samples && n < count; n++)
-        found[n] = series_sum_terms(series, r[n], variance[n]);
-}
-
-debye_status sum_series_between(const sum_series *series, const double *y, size_t y_count,
-                                const sum_options *options, double *sums, debye_error *error) {
-    sinc_series sampled = {series->count, series->x, .amplitude = series->amplitude};
-    series_range range = {.uses = (double)y_count};
-    for (size_t k = 0; k < y_count; k++)
-        range.longest = greater(range.longest, y[k]);
-    pool scratch = {0};
-    const double *variance = POOL_ARRAY(&scratch, double, y_count);
-    series_point *found = POOL_ARRAY(&scratch, series_point, y_count);
-    const debye_status status = variance && found
-                                    ? series_sample(&sampled, &range, options, &scratch, error)
-                                    : OUT_OF_MEMORY(error);
-    if (status == DEBYE_OK)
-        series_at(&sampled, y_count, y, variance, found);
-    for (size_t k = 0; status == DEBYE_OK && k < y_count; k++)
-        sums[k] = found[k].value;
-    pool_release(&scratch);
-    return status;
 }

@@ -12,6 +12,8 @@
 
 /* In steps. Nearer to 0, the derivative of (r k) / r would lose three digits. */
 #define SERIES_LEAST_PLACE 0.2
+/* Samples are read in whole vectors, so the margin has this many more than a Gaussian reaches. */
+enum { SERIES_SLACK = 8 };
 
 typedef struct {
     size_t count;
@@ -40,9 +42,5 @@ debye_status series_sample(sinc_series *series, const series_range *range,
 
 /* Term by term. */
 series_point series_sum_terms(const sinc_series *series, double r, double variance);
-
-/* At that many points, from the samples where they serve. */
-void series_at(const sinc_series *series, size_t count, const double *r, const double *variance,
-               series_point *found);
 
 #endif

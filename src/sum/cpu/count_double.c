@@ -1,5 +1,5 @@
-/* Counts distances that are found in double: in shells, or with their offsets in the fine bins of
-   order 2. */
+/* Counts distances that are found in double: either in the shells of p(r) and g(r), or in
+   fine bins of order 2, which also sum the offsets of their distances. */
 #include "sum/cpu/squares.h"
 
 /* Pairs are gathered until there are this many, and are then counted in chunks. A root takes long,

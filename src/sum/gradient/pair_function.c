@@ -82,14 +82,10 @@ static void fill_cells(const pair_function *function, const cell_rule *rule, siz
                        double q_max, double *const *cells, double *worst) {
     const double width = function->table.width;
     const size_t count = fewer(CELLS_AT_ONCE, function->table.end - first);
-    pair_list nodes;
-    nodes.count = 0;
-    for (size_t cell = first; cell < first + count; cell++) {
-        for (size_t n = 0; n < NODES; n++, nodes.count++) {
-            nodes.r[nodes.count] = ((double)cell + rule->node[n]) * width;
-            nodes.own[nodes.count] = 0;
-        }
-    }
+    pair_list nodes = {0};
+    for (size_t cell = first; cell < first + count; cell++)
+        for (size_t n = 0; n < NODES; n++)
+            nodes.r[nodes.count++] = ((double)cell + rule->node[n]) * width;
     pair_function_at(function, &nodes);
     for (size_t n = 0; n < count; n++)
         fill_cell(rule, &nodes, n * NODES, first + n, width, q_max, cells, worst);

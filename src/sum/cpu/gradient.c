@@ -65,13 +65,13 @@ INLINE bool find_cells(const column_points *restrict column, const term_table *t
 
 /* Each four lanes of a vector work on four pairs of their own. */
 #if VECTOR_BYTES == 64
-#define WITHIN_FOURS(from, order) _mm512_permutex_pd(from, order)
+#define WITHIN_FOURS(from, order) ((doubles)_mm512_permutex_pd(from, order))
 #define EVEN_LANES _mm512_unpacklo_pd
 #define ODD_LANES _mm512_unpackhi_pd
 #define LOW_TWOS(a, b) _mm512_permutex2var_pd(a, (__m512i){0, 1, 8, 9, 4, 5, 12, 13}, b)
 #define HIGH_TWOS(a, b) _mm512_permutex2var_pd(a, (__m512i){2, 3, 10, 11, 6, 7, 14, 15}, b)
 #else
-#define WITHIN_FOURS(from, order) _mm256_permute4x64_pd(from, order)
+#define WITHIN_FOURS(from, order) ((doubles)_mm256_permute4x64_pd(from, order))
 #define EVEN_LANES _mm256_unpacklo_pd
 #define ODD_LANES _mm256_unpackhi_pd
 #define LOW_TWOS(a, b) _mm256_permute2f128_pd(a, b, 0x20)

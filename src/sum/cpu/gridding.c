@@ -130,8 +130,7 @@ void KERNEL(convolve)(const double *in, const double *taps, int tap_count, size_
 /* Within two ulps, from -700 to 700; below that it is taken at -700. */
 INLINE doubles exp_doubles(doubles x) {
     static const double log2_high = 0x1.62e42feep-1, log2_low = 0x1.a39ef35793c76p-33;
-    const double_bits is_low = (double_bits)(x < -700);
-    x = (doubles)(((double_bits)x & ~is_low) | ((double_bits)((doubles){0} - 700) & is_low));
+    x = at_least(x, -700);
     const doubles rounded = x * M_LOG2E + ROUND_DOUBLE, twos = rounded - ROUND_DOUBLE;
     const doubles rest = x - twos * log2_high - twos * log2_low, square = rest * rest;
     /* Taylor's series to the power 13, in its even and odd parts. */

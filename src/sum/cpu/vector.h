@@ -79,8 +79,9 @@ INLINE doubles value_or(doubles value, double_bits keeps, double other) {
     return (doubles)(((double_bits)value & keeps) | ((double_bits)(other - (doubles){0}) & ~keeps));
 }
 
+/* A NaN stays one. */
 INLINE doubles at_least(doubles value, double least) {
-    return value_or(value, (double_bits)(value >= least), least);
+    return value_or(value, ~(double_bits)(value < least), least);
 }
 
 INLINE void transpose(doubles rows[DOUBLES]) {

@@ -23,9 +23,11 @@ void pair_sum_terms(const pair_function *function, size_t n, pair_list *pairs) {
 }
 
 void pair_function_at(const pair_function *function, pair_list *pairs) {
-    if (function->series.samples)
+    if (function->series.samples) {
         function->series.kernels->find_terms(function, pairs);
-    for (size_t n = 0; !function->series.samples && n < pairs->count; n++)
+        return;
+    }
+    for (size_t n = 0; n < pairs->count; n++)
         pair_sum_terms(function, n, pairs);
 }
 

@@ -36,23 +36,24 @@ __device__ void place_window(block_state &state, const broadening &job, uint32_t
 
 __device__ void empty_window(const block_state &state, int *window, const broadening &job,
                              wide *words) {
-    for (uint32_t level = threadIdx.x / WARP; level < state.levels; level += WARPS) {
-        wide *first = &words[(job.grid.first_cell[state.first_level + level] +
-                              static_cast<size_t>(state.bin[level])) *
-                             CELL_MOMENTS];
-        const int count = (state.start[level + 1] - state.start[level]) * CELL_MOMENTS;
-        for (int n = threadIdx.x % WARP * AT_ONCE; n < count; n += WARP * AT_ONCE) {
-            int *sums =
-                &window[n % CELL_MOMENTS * job.cells + state.start[level] + n / CELL_MOMENTS];
-            int taken[AT_ONCE];
-            UNROLL
-            for (int k = 0; k < AT_ONCE; k++) {
-                taken[k] = sums[k * job.cells];
-                sums[k * job.cells] = 0;
-            }
-            if (taken[0] | taken[1] | taken[2] | taken[3])
-                add_integers(&first[n], {taken[0], taken[1], taken[2], taken[3]}, 62 - job.bits);
+    const int count = state.start[state.levels] * CELL_MOMENTS;
+    for (int n = threadIdx.x * AT_ONCE; n < count; n += THREADS * AT_ONCE) {
+        const int cell = n / CELL_MOMENTS, moment = n % CELL_MOMENTS;
+        int *sums = sums_of_cell(window, cell) + moment * WARP;
+        int taken[AT_ONCE];
+        UNROLL
+        for (int k = 0; k < AT_ONCE; k++) {
+            taken[k] = sums[k * WARP];
+            sums[k * WARP] = 0;
         }
+        if (!(taken[0] | taken[1] | taken[2] | taken[3]))
+            continue;
+        uint32_t level = 0;
+        LAST_AT_MOST(level, state.levels, state.start[middle] <= cell);
+        const size_t in_tally = job.grid.first_cell[state.first_level + level] +
+                                static_cast<size_t>(state.bin[level] + cell - state.start[level]);
+        add_integers(&words[in_tally * CELL_MOMENTS + moment],
+                     {taken[0], taken[1], taken[2], taken[3]}, 62 - job.bits);
     }
 }
 
@@ -148,8 +149,7 @@ __global__ void make_knots(double knots_in_cutoff, float4 *knots) {
 
 size_t gpu_broadened_cells(const gpu_description *gpu) {
     const size_t bytes = static_cast<size_t>(gpu->shared_bytes) - sizeof(block_state);
-    /* An odd number spreads the moments of a cell over the banks. */
-    return (bytes / (CELL_MOMENTS * sizeof(int)) - 2) | 1;
+    return (bytes / (CELL_MOMENTS * sizeof(int)) - 2) / WARP * WARP;
 }
 
 /* At least half of a window is left for its stretch. */

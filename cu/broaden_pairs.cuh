@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr int THREADS = 1024, PHASES = THREADS / TILE_POINTS, WARPS = THREADS / WARP;
+constexpr int THREADS = 1024, PHASES = THREADS / TILE_POINTS;
 /* Cells that a level may have in a window besides those of its stretch. */
 constexpr int SPARE_CELLS = 5;
 /* In one window. */
@@ -74,6 +74,12 @@ struct broadening {
     float_grid in_float;
 };
 
+/* A window is [cell / WARP][moment][cell % WARP], so that the moments of a cell are a constant
+   apart, and its neighbours in other banks. */
+__device__ __forceinline__ int *sums_of_cell(int *window, uint32_t cell) {
+    return &window[cell + cell / WARP * (WARP * (CELL_MOMENTS - 1))];
+}
+
 /* Several atomics go out before any is waited for. */
 constexpr int AT_ONCE = 4;
 
@@ -87,8 +93,8 @@ __device__ __noinline__ void add_integers(wide *words, int4 values, int shift) {
 
 /* For a pair whose moments may pass 31 bits. The even ones of bin 0 are not used, and may be larger
    still. */
-__device__ __noinline__ void add_large(int *sums, int cells, wide *words, int bits, bool is_first,
-                                       double x, double y, double moment, uint32_t draw) {
+__device__ __noinline__ void add_large(int *sums, wide *words, int bits, bool is_first, double x,
+                                       double y, double moment, uint32_t draw) {
     const double dither = (draw + 0.5) * 0x1p-32 - 0.5;
     double before = 0;
     for (int first = 0; first < CELL_MOMENTS; first += AT_ONCE) {
@@ -99,7 +105,7 @@ __device__ __noinline__ void add_large(int *sums, int cells, wide *words, int bi
             const long long value = __double_as_longlong(kept + dither + ROUND_DOUBLE) -
                                     __double_as_longlong(ROUND_DOUBLE);
             carry[k] =
-                carry_of(atomicAdd(&sums[(first + k) * cells], static_cast<int>(value)), value);
+                carry_of(atomicAdd(&sums[(first + k) * WARP], static_cast<int>(value)), value);
             const double next = x * moment + (first + k) * y * before;
             before = moment;
             moment = next;
@@ -109,6 +115,22 @@ __device__ __noinline__ void add_large(int *sums, int cells, wide *words, int bi
     }
 }
 
+/* Whether any of the sums may have wrapped round. In float no value passes 2^22, so it is enough to
+   look for a sum that was that near an end. */
+template <typename Real>
+__device__ __forceinline__ bool may_carry(const int *had, const int *value) {
+    constexpr uint32_t NEAR = 1U << 22;
+    uint32_t furthest = 0;
+    int wraps = 0;
+    UNROLL
+    for (int k = 0; k < AT_ONCE; k++) {
+        const int now = static_cast<int>(static_cast<uint32_t>(had[k]) + value[k]);
+        wraps |= (had[k] ^ now) & (value[k] ^ now);
+        furthest = max(furthest, had[k] + (0x80000000U - NEAR));
+    }
+    return sizeof(Real) == sizeof(float) ? furthest >= 0U - 2 * NEAR : wraps < 0;
+}
+
 /* `whole` rounds a moment at random, and `in_tally` gives the cell's words. */
 template <typename Real, typename Words, typename Round>
 __device__ __forceinline__ void add_moments(int *sums, const broadening &job, Real x, Real y,
@@ -116,22 +138,21 @@ __device__ __forceinline__ void add_moments(int *sums, const broadening &job, Re
     Real before = 0;
     UNROLL
     for (int first = 0; first < CELL_MOMENTS; first += AT_ONCE) {
-        int value[AT_ONCE], had[AT_ONCE], overflows = 0;
+        int value[AT_ONCE], had[AT_ONCE];
         UNROLL
         for (int k = 0; k < AT_ONCE; k++) {
             value[k] = whole(moment);
-            had[k] = atomicAdd(&sums[(first + k) * job.cells], value[k]);
-            const int now = static_cast<int>(static_cast<unsigned>(had[k]) + value[k]);
-            overflows |= (had[k] ^ now) & (value[k] ^ now);
+            had[k] = atomicAdd(&sums[(first + k) * WARP], value[k]);
             const Real next = x * moment + static_cast<Real>(first + k) * y * before;
             before = moment;
             moment = next;
         }
-        if (overflows < 0)
-            add_integers(in_tally() + first,
-                         {carry_of(had[0], value[0]), carry_of(had[1], value[1]),
-                          carry_of(had[2], value[2]), carry_of(had[3], value[3])},
-                         62 - job.bits + 32);
+        if (!may_carry<Real>(had, value))
+            continue;
+        const int4 carry = {carry_of(had[0], value[0]), carry_of(had[1], value[1]),
+                            carry_of(had[2], value[2]), carry_of(had[3], value[3])};
+        if (carry.x | carry.y | carry.z | carry.w)
+            add_integers(in_tally() + first, carry, 62 - job.bits + 32);
     }
 }
 
@@ -166,12 +187,12 @@ __device__ __forceinline__ void add_pair(const block_state &state, int *window,
     const int bin = __double2loint(rounded);
     const double x = r * scale - (rounded - ROUND_DOUBLE);
     const double y = (variance + grid.shift - level_middle(&grid, level)) * scale * scale;
-    int *sums = &window[state.start[own] + bin - state.bin[own]];
+    int *sums = sums_of_cell(window, state.start[own] + bin - state.bin[own]);
     const auto in_tally = [&] {
         return &words[(grid.first_cell[level] + static_cast<size_t>(bin)) * CELL_MOMENTS];
     };
     if (bin == 0 || fabs(size) >= 0x1p30) {
-        add_large(sums, job.cells, in_tally(), job.bits, bin == 0, x, y, size, draw);
+        add_large(sums, in_tally(), job.bits, bin == 0, x, y, size, draw);
         return;
     }
     /* 1.5 times 2^33, and a random fraction in its last 19 bits. A sum with it has its floor in the
@@ -222,7 +243,7 @@ __device__ __forceinline__ void add_float_pair(const block_state &state, int *wi
         (variance + own.shift - __uint_as_float(middle)) * (scale * scale * own.fineness_squared);
     const float dither = (static_cast<float>((a.draw ^ b.draw) >> 9) + 0.5F) * 0x1p-23F;
     add_moments(
-        &window[state.start[n] + bin - state.bin[n]], job, x, y, size,
+        sums_of_cell(window, state.start[n] + bin - state.bin[n]), job, x, y, size,
         [&] { return &words[(grid.first_cell[level] + static_cast<size_t>(bin)) * CELL_MOMENTS]; },
         [&](float moment) {
             return __float_as_int(__fadd_rd(__fadd_rd(moment, dither), ROUND_FLOAT)) -

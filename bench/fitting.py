@@ -4,6 +4,7 @@ import argparse
 import itertools
 import json
 import math
+import os
 import random
 import resource
 import sys
@@ -12,10 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean, stdev
 
-from timing import CPU, GOLD, RESULT, ROOT, WALL, Bench, Row, print_table
+from timing import CPU, GOLD, JOB, RESULT, ROOT, WALL, Bench, Column, Row, print_table, short
 
 NICKEL_DATA = ROOT.parent / "shared" / "data" / "files" / "ni_neutron.gr"
 THREADS = 2
+SCREENED_Q = {"q__min": 0.7, "q__max": 25}
 
 NICKEL = """4
 Lattice="3.524 0 0 0 3.524 0 0 0 3.524"
@@ -32,9 +34,9 @@ def timed(bench: Bench, *words: str | Path, **settings: object) -> Row:
     done = bench.debye(
         *words,
         output__report="report.json",
-        compute__device="cpu",
-        compute__threads=THREADS,
-        **({} if "output__intensity" in settings else {"output__fit": "fit.dat"}) | settings,
+        **{"compute__device": "cpu", "compute__threads": THREADS}
+        | ({} if "output__intensity" in settings else {"output__fit": "fit.dat"})
+        | settings,
     )
     wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     done.check_returncode()
@@ -75,35 +77,41 @@ def nickel(bench: Bench) -> list[Row]:
     return [run | {"name": "nickel, measured G(r)", "found": found}]
 
 
-def cluster(rng: random.Random) -> str:
-    """200 atoms of two metals: an ellipsoid of randomly stacked and shaken layers."""
+def cluster(rng: random.Random, atoms: int) -> str:
+    """Two metals in an ellipsoid of randomly stacked and shaken layers."""
+    reach = round(1.2 * atoms ** (1 / 3))
     bond, shift, sites = rng.uniform(2.72, 2.88), 0, []
-    for layer in range(-7, 8):
+    for layer in range(-reach, reach + 1):
         shift = (shift + rng.choice([1, 1, 1, -1])) % 3
-        for a, b in itertools.product(range(-8, 9), repeat=2):
+        for a, b in itertools.product(range(-reach - 1, reach + 2), repeat=2):
             u, v = a + shift / 3, b + shift / 3
             sites.append((u + v / 2, v * math.sqrt(3) / 2, layer * math.sqrt(2 / 3)))
     axes = [rng.uniform(0.75, 1.25) for _ in range(3)]
     sites.sort(key=lambda site: math.hypot(*(x / a for x, a in zip(site, axes, strict=True))))
     rows = [
         rng.choice(["Au", "Pd"]) + "".join(f" {bond * x + rng.gauss(0, 0.03):.4f}" for x in site)
-        for site in sites[:200]
+        for site in sites[:atoms]
     ]
-    return "200\n\n" + "\n".join(rows) + "\n"
+    return f"{atoms}\n\n" + "\n".join(rows) + "\n"
 
 
-def screening(bench: Bench, count: int) -> list[Row]:
+def write_screening(bench: Bench, count: int, atoms: int, distinct: int) -> str:
+    """Writes a list of clusters, and the G(r) of one of them. Returns the name of that one."""
     rng = random.Random(1)
     (bench.folder / "clusters").mkdir(exist_ok=True)
-    names = [f"clusters/{n}.xyz" for n in range(count)]
+    names = [f"clusters/{n}.xyz" for n in range(distinct)]
     for name in names:
-        (bench.folder / name).write_text(cluster(rng))
-    (bench.folder / "clusters.txt").write_text("\n".join(names) + "\n")
-    truth, q = names[count // 2], {"q__min": 0.7, "q__max": 25}
-    exact = pattern(
-        bench, truth, output__pdf="-", r__min=1, r__max=25, expansion=0.004, thermal__biso=0.7, **q
-    )
+        (bench.folder / name).write_text(cluster(rng, atoms))
+    listed = itertools.islice(itertools.cycle(names), count)
+    (bench.folder / "clusters.txt").write_text("\n".join(listed) + "\n")
+    truth = names[distinct // 2]
+    model = {"r__min": 1, "r__max": 25, "expansion": 0.004, "thermal__biso": 0.7}
+    exact = pattern(bench, truth, output__pdf="-", **model, **SCREENED_Q)
     write_rows(bench.folder / "cluster.gr", [(r, g + rng.gauss(0, 0.05)) for r, g in exact])
+    return truth
+
+
+def screen(bench: Bench, truth: str, **settings: object) -> Row:
     run = timed(
         bench,
         structure__list="clusters.txt",
@@ -111,11 +119,31 @@ def screening(bench: Bench, count: int) -> list[Row]:
         fit__data="cluster.gr",
         fit__curve="pdf",
         fit__free=json.dumps(["scale", "expansion", "thermal.biso"]),
-        **q,
+        **SCREENED_Q,
+        **settings,
     )
     converged = (bench.folder / "fit.dat").read_text().count(".xyz ok ")
     found = f"{converged:,} converged; the true one is {'not ' * (run['fit']['best'] != truth)}best"
-    return [run | {"name": f"{count:,} clusters of 200 atoms, G(r)", "found": found}]
+    return run | {"found": found}
+
+
+def screening(bench: Bench, count: int) -> list[Row]:
+    run = screen(bench, write_screening(bench, count, 200, count))
+    return [run | {"name": f"{count:,} clusters of 200 atoms, G(r)"}]
+
+
+def screenings(bench: Bench, options: argparse.Namespace) -> None:
+    """Pairs that are counted on a GPU, against the CPU alone."""
+    rows = []
+    for atoms in (200, 2000) if options.gpu else ():
+        truth = write_screening(bench, 2048, atoms, 64)
+        for threads, device in itertools.product((THREADS, os.cpu_count()), ("cpu", "gpu", "auto")):
+            run = screen(bench, truth, compute__threads=threads, compute__device=device)
+            name = f"{atoms:,} atoms, {threads} threads, {device}"
+            rows.append(bench.keep("screenings", run | {"name": name}))
+    used: Column = ("counted on", lambda row: row["device"])
+    estimate: Column = ("estimate", lambda row: short(row["error_estimate"]))
+    print_table("Screenings of 2,048 clusters", rows, JOB, used, WALL, estimate, RESULT)
 
 
 def sizes(bench: Bench) -> list[Row]:

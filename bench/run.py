@@ -19,7 +19,7 @@ import timing as t
 from cliffs import cliffs
 from cluster import cluster
 from faults import faults
-from fitting import coverage, fit
+from fitting import coverage, fit, screenings
 from motifs import motifs
 from particles import particles
 from periodic import periodic
@@ -266,6 +266,7 @@ SECTIONS: dict[str, Section] = {
         surfaces,
         free_sizes,
         fit,
+        screenings,
         refine,
         coverage,
         cluster,

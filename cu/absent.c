@@ -84,6 +84,13 @@ debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,
     return absent(error);
 }
 
+debye_status gpu_batch_count(gpu_pass *pass, const batch_grid *grid, long long *words,
+                             bool *is_done, debye_error *error) {
+    (void)pass, (void)grid, (void)words;
+    *is_done = false;
+    return absent(error);
+}
+
 debye_status gpu_batch_gradient(gpu_pass *pass, const batch_request *request,
                                 const batch_attempts *values, const batch_attempts *pairs,
                                 const batch_arrays *derivatives, bool *is_done,

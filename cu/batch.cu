@@ -152,6 +152,14 @@ debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,
     return DEBYE_OK;
 }
 
+debye_status gpu_batch_count(gpu_pass *pass, const batch_grid *grid, long long *words,
+                             bool *is_done, debye_error *error) {
+    const batch_view &batch = pass->batch->view;
+    TRY(batch_make_tiles(pass, *grid, error));
+    TRY(launch_each(pass, error, begin_attempts, batch.members, batch));
+    return batch_count_pairs(pass, *grid, words, is_done, error);
+}
+
 debye_status gpu_batch_gradient(gpu_pass *pass, const batch_request *request,
                                 const batch_attempts *values, const batch_attempts *pairs,
                                 const batch_arrays *derivatives, bool *is_done,

@@ -213,6 +213,10 @@ debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allo
 debye_status batch_pull_pairs(gpu_pass *pass, const batch_grid &grid, double allowed, bool *fits,
                               debye_error *error);
 
+/* batch_values.cu: the words of gpu_batch_count. */
+debye_status batch_count_pairs(gpu_pass *pass, const batch_grid &grid, long long *words, bool *fits,
+                               debye_error *error);
+
 /* batch_density.cu: the amplitudes of a periodic batch, and what its even density and overlaps add
    to P, or to the totals. */
 debye_status batch_find_amplitudes(const gpu_pass *pass, debye_error *error);

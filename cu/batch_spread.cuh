@@ -5,10 +5,6 @@
 #include "batch_nodes.cuh"
 #include "batch_pairs.cuh"
 
-/* A cell has the sums of w (2 t)^m, and last the low part of the first. An odd number of words also
-   spreads the cells over all the banks. */
-constexpr int CELL_WORDS = BATCH_MOMENTS + 1;
-constexpr float MOMENT_UNIT = 0x1p21F;
 /* A node has a high and a low word. */
 constexpr double NODE_UNIT = 0x1p24;
 

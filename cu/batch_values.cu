@@ -123,14 +123,13 @@ static __device__ double node_variance(const batch_grid &grid) {
 }
 
 /* The truncation of the moments is bounded as if it had one sign, and so is the loss of the higher
-   moments of faint pairs, which round to 0. The rounding of distances is random, and NOISE_SIGMAS
-   also allows for one point's being shared by its pairs in a unit. Both hold for any factors, as
-   |f_a f_b| is at most the mean of their squares. */
+   moments of faint pairs, which round to 0. The rounding of distances is random. Both hold for any
+   factors, as |f_a f_b| is at most the mean of their squares. */
 static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     estimate_errors(const __grid_constant__ batch_view batch,
                     const __grid_constant__ batch_grid grid, member_range members,
                     const long long *moments, const double *masses, double allowed) {
-    constexpr double NOISE_SIGMAS = 30, ERROR_OF_NODES = 2e-10;
+    constexpr double ERROR_OF_NODES = 2e-10;
     const size_t member = members.first + blockIdx.x;
     const size_t cells = grid.has_float_nodes ? grid.nodes : grid.end - grid.first;
     member_state &state = batch.state[member];
@@ -156,7 +155,7 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
                         : static_cast<float>(moments[(first + n) * CELL_WORDS]) / MOMENT_UNIT;
                 const float r = static_cast<float>(grid.first + n) * width;
                 const float rounding =
-                    0x1p-24F * (0.55F * sqrtf(r * r + 1.5F * radius * radius) + 8 * width) *
+                    float_distance_noise(r, radius, width) *
                     fminf(0.44F * (q + 1 / static_cast<float>(grid.longest)), 1 / r);
                 sizes += count * fminf(0.5F, 1.5F / (q * r));
                 const float felt = fmaxf(1, FLOAT_NODE_GAIN / fmaxf(1, q * r));
@@ -179,10 +178,32 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
         return;
     const bool has_failed = grid.has_float_nodes && isinf(state.error);
     state.error = (grid.has_float_nodes ? FLOAT_NODE_ERROR : ERROR_OF_NODES) + bound +
-                  NOISE_SIGMAS * 2 * sqrt(variance);
+                  FLOAT_DISTANCE_SIGMAS * 2 * sqrt(variance);
     state.is_done = cells == 0 || (state.error <= allowed && !has_failed);
     if (!state.is_done)
         atomicAdd(&batch.findings->members_left, 1U);
+}
+
+static debye_status fill_cells(const gpu_pass *pass, const batch_grid &grid, member_range members,
+                               long long *moments, debye_error *error) {
+    return launch_pairs(pass, grid, members, needs_of_cells(grid, CELL_WORDS * sizeof(int)), error,
+                        is_weighted(pass->batch->view) ? add_moments<true> : add_moments<false>,
+                        moments);
+}
+
+debye_status batch_count_pairs(gpu_pass *pass, const batch_grid &grid, long long *words, bool *fits,
+                               debye_error *error) {
+    const batch_view &batch = pass->batch->view;
+    const size_t count = pair_count(batch) * batch.members * grid.end * CELL_WORDS;
+    long long *moments = nullptr;
+    const auto share = [&](dealer &room) { moments = room.take<long long>(count); };
+    TRY(deal(pass, BUFFER_BATCH_GRIDS, share, fits, error));
+    if (!*fits)
+        return DEBYE_OK;
+    CUDA_TRY(cudaMemsetAsync(moments, 0, count * sizeof *moments, pass->stream),
+             "clearing the sums");
+    TRY(fill_cells(pass, grid, {0, batch.members}, moments, error));
+    return gpu_copy(pass, words, moments, count * sizeof *moments, error);
 }
 
 debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allowed, bool *fits,
@@ -215,9 +236,7 @@ debye_status batch_sum_pairs(gpu_pass *pass, const batch_grid &grid, double allo
                                  pass->stream),
                  "clearing the sums");
         if (cells > 0)
-            TRY(launch_pairs(pass, grid, members, needs_of_cells(grid, CELL_WORDS * sizeof(int)),
-                             error, is_weighted(batch) ? add_moments<true> : add_moments<false>,
-                             moments));
+            TRY(fill_cells(pass, grid, members, moments, error));
         if (grid.has_rest)
             TRY(launch_pairs(pass, grid, members, needs_of_nodes(grid), error,
                              grid.has_float_nodes ? spread_rest<float_spread_pairs>

@@ -37,6 +37,11 @@ debye_status gpu_batch_values(gpu_pass *pass, const batch_request *request,
                               const batch_attempts *values, double *errors, bool *is_done,
                               debye_error *error);
 
+/* For a grid whose cells of moments take every pair. Writes them to the host, as
+   words[pair of groups][member][cell][CELL_WORDS]. */
+debye_status gpu_batch_count(gpu_pass *pass, const batch_grid *grid, long long *words,
+                             bool *is_done, debye_error *error);
+
 /* `values` is NULL unless the derivatives need them. */
 debye_status gpu_batch_gradient(gpu_pass *pass, const batch_request *request,
                                 const batch_attempts *values, const batch_attempts *pairs,

@@ -53,6 +53,8 @@ void calculator_release(calculator *calc) {
 void frame_release(calc_frame *frame) {
     for (pass_kind kind = 0; kind < PASS_KINDS; kind++)
         pass_release(&frame->pass[kind]);
+    pool_release(&frame->counted.memory);
+    frame->counted.distances = NULL;
     accumulator_release(&frame->curves.sum);
     particles_release(&frame->particles);
     structure_release(&frame->endless.atoms);

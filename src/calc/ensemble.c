@@ -8,18 +8,22 @@
    this share. */
 static const double moving_error = 10, moving_cutoff = 1e-4;
 
+unsigned ensemble_effects(const model_view *view) {
+    return parameters_effects(&view->model->parameters) |
+           (view_edge_row(view) != NO_PARAMETER ? CHANGES_LENGTHS : 0) |
+           (view->phase->particle.bins.are_fitted ? CHANGES_SIZE : 0);
+}
+
 debye_status ensemble_open(ensemble *self, const calculator *parent, const sum_options *options,
                            calc_frame **frames, size_t count, debye_error *error) {
     const model_view *view = &parent->view;
     const parameter_table *table = &view->model->parameters;
     *self = (ensemble){.curve = view->experiment->data->curve,
-                       .effects = parameters_effects(table),
+                       .effects = ensemble_effects(view),
                        .frames = frames,
                        .frame_count = count,
                        .counted_stretch = view_stretch(view),
                        .counted_cutoff = view->cutoff};
-    self->effects |= view_edge_row(view) != NO_PARAMETER ? CHANGES_LENGTHS : 0;
-    self->effects |= view->phase->particle.bins.are_fitted ? CHANGES_SIZE : 0;
     self->pass = view_pass_of(view, self->curve);
     calculator_copy(&self->calc, parent);
     self->calc.with.options = *options;

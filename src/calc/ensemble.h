@@ -48,6 +48,12 @@ void ensemble_retire(ensemble *self);
    too. */
 debye_status ensemble_count(ensemble *self, const double *values, bool varied, debye_error *error);
 
+/* ensemble_count.c: where a GPU is named or quicker, counts the pairs of up to BATCH_FRAMES small
+   frames in one launch, before each is given an ensemble of its own. They are as for ensemble_open.
+   Those that were counted then have `counted.distances`. */
+debye_status ensembles_count_ahead(calculator *calc, const sum_options *options,
+                                   calc_frame **frames, size_t count, debye_error *error);
+
 /* Writes the curve at the request's points. An `exact` one has an error estimate that holds at
    these values, or else an infinite one. It may give FIT_NO_CURVE. */
 debye_status ensemble_curve(ensemble *self, const double *values, bool exact, double *curve,
@@ -88,6 +94,7 @@ debye_status ensemble_finish(ensemble *self, debye_error *error);
 
 /* ---- For ensemble_count.c ---- */
 
+unsigned ensemble_effects(const model_view *view);
 void ensemble_set(ensemble *self, const double *values);
 debye_status ensemble_follow(ensemble *self, debye_error *error);
 debye_status ensemble_make_grid(ensemble *self, debye_error *error);

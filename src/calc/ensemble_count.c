@@ -15,13 +15,13 @@ static bool needs_distances(const ensemble *self) {
 
 /* A job that keeps its distances has only the ends of its axis. Its upper end must cover every q
    that the free parameters can ask for. */
-static void reach_further(const ensemble *self, pair_pass *pass) {
-    const model_view *view = &self->calc.view;
+static void reach_further(const model_view *view, pair_pass *pass) {
+    const unsigned effects = ensemble_effects(view);
     double *q = (double *)pass->job.q;
     /* The last node of a quadrature comes nearer to q.max as its grid grows. */
     q[1] = fmax(q[1], view->request.max_q * view_stretch(view));
-    q[1] *= self->effects & CHANGES_INSTRUMENT ? instrument_margin : 1;
-    if (self->effects & CHANGES_LENGTHS)
+    q[1] *= effects & CHANGES_INSTRUMENT ? instrument_margin : 1;
+    if (effects & CHANGES_LENGTHS)
         q[1] *= view_most_stretch(view) / view_stretch(view);
 }
 
@@ -34,7 +34,7 @@ static debye_status pose_pass(const ensemble *self, calc_frame *frame, bool vari
     TRY(pass_outline(&context, self->pass, varied && needs_distances(self), pass, error));
     pass->job.intensity_only = false;
     if (pass->job.keeps_distances)
-        reach_further(self, pass);
+        reach_further(&calc->view, pass);
     *plan = (pass_plan){0};
     TRY(frame_fit_plan(calc, frame, pass, &calc->with.options, plan, error));
     TRY(pass_weigh(&context, pass, error));
@@ -49,6 +49,66 @@ static debye_status pose_pass(const ensemble *self, calc_frame *frame, bool vari
     if (pass->job.keeps_distances)
         *plan = keeping;
     return DEBYE_OK;
+}
+
+static debye_status pose_ahead(const calculator *calc, calc_frame *frame, pass_kind kind,
+                               debye_error *error) {
+    const curve_context context = calculator_context(calc, &frame->sample);
+    pair_pass *pass = &frame->pass[kind];
+    TRY(pass_outline(&context, kind, true, pass, error));
+    pass->job.intensity_only = false;
+    reach_further(&calc->view, pass);
+    return pass_weigh(&context, pass, error);
+}
+
+debye_status ensembles_count_ahead(calculator *calc, const sum_options *options,
+                                   calc_frame **frames, size_t count, debye_error *error) {
+    const pass_kind kind = view_pass_of(&calc->view, calc->view.experiment->data->curve);
+    batch_plan plan;
+    if (count == 0 || !batch_plan_counts(calc, frames[0], count, options, &plan))
+        return DEBYE_OK;
+    TRY(grid_tabulate(&calc->grid, calc->species, &(listener){0}, error));
+    sum_item items[BATCH_FRAMES];
+    size_t posed = 0;
+    /* The fit of a frame that fails here counts it again, and says why. */
+    debye_status failure = DEBYE_OK;
+    for (size_t i = 0; i < count; i++) {
+        calc_frame *frame = frames[i];
+        /* With a B for each atom, what is kept depends on the fit's own axis. */
+        if (frame->sample.variances.own)
+            continue;
+        TRY(pose_ahead(calc, frame, kind, error));
+        frame->counted_by = plan.lead[kind].plan;
+        items[posed++] = (sum_item){&frame->pass[kind].job,
+                                    &plan.lead[kind].options,
+                                    &frame->counted_by,
+                                    &frame->counted,
+                                    &failure,
+                                    NULL};
+    }
+    sum_options together = plan.options;
+    together.threads = plan.workers;
+    return sum_run_together(items, posed, &together, error);
+}
+
+/* Takes the frame's distances if they were counted ahead and serve, and otherwise counts them. */
+static debye_status run_pass(calc_frame *frame, pair_pass *pass, pass_plan *plan,
+                             debye_error *error) {
+    sum_result counted = frame->counted, *result = &pass->result;
+    frame->counted = (sum_result){0};
+    if (counted.distances &&
+        sum_from_distances(counted.distances, &pass->job, &plan->options, result, NULL) ==
+            DEBYE_OK &&
+        result->error_estimate <= plan->options.tolerance) {
+        pool_adopt(&result->memory, &counted.memory);
+        result->distances = counted.distances;
+        result->seconds += counted.seconds;
+        plan->plan = frame->counted_by;
+        return DEBYE_OK;
+    }
+    pool_release(&counted.memory);
+    pool_release(&result->memory);
+    return sum_run(&pass->job, &plan->options, &plan->plan, result, error);
 }
 
 static debye_status count_group(ensemble *self, frame_group *group, bool varied,
@@ -66,7 +126,7 @@ static debye_status count_group(ensemble *self, frame_group *group, bool varied,
             continue;
         }
         pass->job.keeps_errors = varied && keeps_sums && group->count == 1 && !pass->job.lattice;
-        TRY(sum_run(&pass->job, &plan->options, &plan->plan, &pass->result, error));
+        TRY(run_pass(frame, pass, plan, error));
         self->calc.totals.seconds += pass->result.seconds;
         TRY(pair_store_add(&group->store, pass, keeps_sums, group->count, error));
         if (i + 1 < group->count)

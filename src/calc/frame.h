@@ -51,6 +51,9 @@ typedef struct {
     sample sample;
     pair_pass pass[PASS_KINDS];
     pass_plan plan[PASS_KINDS];
+    /* Distances that were counted with those of other frames, until a fit takes them. */
+    sum_result counted;
+    sum_plan counted_by;
     sample_curves curves;
     double error_estimate, seconds;
 } calc_frame;

@@ -107,9 +107,10 @@ static bool uses_gpu(const batch_plan *plan) {
     return cost_of(plan).start_seconds > 0;
 }
 
-/* Makes `alone` a plan that gives whole chunks to a GPU, where that is named or quicker. */
+/* Makes `alone` a plan that gives whole chunks to a GPU, where that is named or quicker. With
+   `keeps`, that gives their distances. */
 static bool plan_together(const calculator *calc, const calc_frame *first, const sum_options *whole,
-                          batch_plan *alone) {
+                          bool keeps, batch_plan *alone) {
     const model_view *view = &calc->view;
     if (whole->device == SUM_DEVICE_CPU || whole->delegate || alone->chunk == 1 ||
         (view->phase->kind != PHASE_CLUSTER && view->phase->kind != PHASE_BOX) ||
@@ -123,7 +124,8 @@ static bool plan_together(const calculator *calc, const calc_frame *first, const
     batch_plan together = {.options = alone->options,
                            .workers = alone->workers,
                            .chunk = alone->chunk,
-                           .is_together = true};
+                           .is_together = true,
+                           .mixes = keeps};
     together.options.device = whole->device;
     together.options.runs_together = true;
     if (plan_passes(calc, first, &together, NULL) != DEBYE_OK)
@@ -137,14 +139,35 @@ static bool plan_together(const calculator *calc, const calc_frame *first, const
     return together.is_together;
 }
 
-/* Whether to mix is settled on one thread of the CPU, so that it does not depend on the machine. */
-static debye_status plan_small_frames(const calculator *calc, const calc_frame *first, size_t count,
-                                      bool may_mix, batch_plan *plan, debye_error *error) {
-    const sum_options *whole = &plan->options;
+static batch_plan plan_on_one_core(const sum_options *whole, size_t count) {
     batch_plan alone = {.options = *whole};
     alone.options.threads = 1;
     alone.options.device = SUM_DEVICE_CPU;
     alone.options.is_one_of_many = count > 1;
+    return alone;
+}
+
+static void share_out(const sum_options *whole, size_t count, batch_plan *alone) {
+    const double held = floor(whole->memory / 2 / cost_of(alone).bytes);
+    alone->chunk = (size_t)fmax(1, fmin(held, (double)count));
+    alone->workers = (int)fmin((double)alone->chunk, whole->threads);
+}
+
+bool batch_plan_counts(const calculator *calc, const calc_frame *first, size_t count,
+                       const sum_options *whole, batch_plan *plan) {
+    *plan = plan_on_one_core(whole, count);
+    plan->mixes = true;
+    if (whole->device == SUM_DEVICE_CPU || plan_passes(calc, first, plan, NULL) != DEBYE_OK)
+        return false;
+    share_out(whole, count, plan);
+    return plan->chunk == count && plan_together(calc, first, whole, true, plan);
+}
+
+/* Whether to mix is settled on one thread of the CPU, so that it does not depend on the machine. */
+static debye_status plan_small_frames(const calculator *calc, const calc_frame *first, size_t count,
+                                      bool may_mix, batch_plan *plan, debye_error *error) {
+    const sum_options *whole = &plan->options;
+    batch_plan alone = plan_on_one_core(whole, count);
     /* A frame that is not mixed has its own curves made, at this cost for each q. */
     const double curves_seconds = 3e-8 * (double)calc->grid.count;
     batch_plan mixed = alone;
@@ -157,12 +180,9 @@ static debye_status plan_small_frames(const calculator *calc, const calc_frame *
         alone = mixed;
     plan->mixes = alone.mixes;
 
-    const frame_cost cost = cost_of(&alone);
-    const double held = floor(whole->memory / 2 / cost.bytes);
-    alone.chunk = (size_t)fmax(1, fmin(held, (double)count));
-    alone.workers = (int)fmin((double)alone.chunk, whole->threads);
-    const bool is_brief = cost.seconds < brief_frame * alone.workers;
-    if (!plan_together(calc, first, whole, &alone) &&
+    share_out(whole, count, &alone);
+    const bool is_brief = cost_of(&alone).seconds < brief_frame * alone.workers;
+    if (!plan_together(calc, first, whole, false, &alone) &&
         (whole->device == SUM_DEVICE_GPU || !is_brief)) {
         TRY(plan_passes(calc, first, plan, error));
         if (whole->device == SUM_DEVICE_GPU || uses_gpu(plan) || alone.workers < whole->threads)

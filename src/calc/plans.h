@@ -10,7 +10,7 @@ typedef struct {
     int workers;                /* frames at a time */
     size_t chunk;               /* frames whose results are held at a time */
     bool is_together;           /* the sums of a chunk go to a GPU in one launch */
-    bool mixes;                 /* their distances are added, and transformed once */
+    bool mixes;                 /* their distances are kept: to be added, and transformed once */
 } batch_plan;
 
 /* The error that a frame's sums may have. */
@@ -24,5 +24,10 @@ debye_status frame_fit_plan(const calculator *calc, const calc_frame *frame, con
    says that they are alike and only their mean is wanted. */
 debye_status batch_make_plan(calculator *calc, const calc_frame *first, size_t count, bool may_mix,
                              batch_plan *plan, debye_error *error);
+
+/* Whether the distances of `count` small frames like the first are to be counted in one launch of a
+   GPU. If so, it makes the plan. */
+bool batch_plan_counts(const calculator *calc, const calc_frame *first, size_t count,
+                       const sum_options *whole, batch_plan *plan);
 
 #endif

@@ -239,6 +239,23 @@ static debye_status take(const screening *self, fit_candidate *candidate, calc_f
     return DEBYE_OK;
 }
 
+/* With a GPU named, the frames that it has not counted together go to it one at a time. */
+static debye_status count_ahead(const screening *self, fit_candidate **all, size_t count,
+                                sum_options whole, bool *is_small, debye_error *error) {
+    calc_frame *frames[BATCH_FRAMES];
+    size_t listed = 0;
+    for (size_t i = 0; i < count && self->rows->clusters.count == 0; i++) {
+        calc_frame *frame = all[i]->parts->frames[0];
+        if (is_small[i] && frame->status == DEBYE_OK && !is_known(self, self->rows->count + i))
+            frames[listed++] = frame;
+    }
+    whole.delegate = NULL;
+    TRY(ensembles_count_ahead(&self->work->parts->calc, &whole, frames, listed, error));
+    for (size_t i = 0; i < count && whole.device == SUM_DEVICE_GPU; i++)
+        is_small[i] &= all[i]->parts->frames[0]->counted.distances != NULL;
+    return DEBYE_OK;
+}
+
 /* A small frame gets one thread however many there are, so that no row depends on their number.
    It leaves the next frames in the batch. */
 static debye_status screen_batch(screening *self, frame_batch *batch, fit_candidate **all,
@@ -252,15 +269,16 @@ static debye_status screen_batch(screening *self, frame_batch *batch, fit_candid
     single.memory /= whole.threads;
     single.delegate = NULL;
     bool is_small[BATCH_FRAMES];
-    int small = 0;
     for (size_t i = 0; i < count; i++) {
         all[i] = candidate_make(&work->joint);
         if (!all[i])
             return OUT_OF_MEMORY(error);
         TRY(take(self, all[i], &batch->frame[i], &is_small[i], error));
-        is_small[i] &= whole.device != SUM_DEVICE_GPU;
-        small += is_small[i];
     }
+    TRY(count_ahead(self, all, count, whole, is_small, error));
+    int small = 0;
+    for (size_t i = 0; i < count; i++)
+        small += is_small[i];
     const int workers = small < whole.threads ? small + !small : whole.threads;
     /* The candidates have taken their frames. Where those are small, the caller's thread reads on
        while the others start to fit. */

@@ -164,8 +164,8 @@ typedef struct {
     int threads;         /* 0: as many as the process was given */
     bool spares_threads; /* a brief sum may leave some of them asleep */
     bool is_one_of_many; /* small jobs of one context, which share the plans of an FFT */
-    /* Many jobs like this will be given to sum_run_together. Only their intensity is wanted, and
-       their self term is at least the sum of w |f|^2. */
+    /* Many jobs like this will be given to sum_run_together. Only their intensity or their
+       distances are wanted, and their self term is at least the sum of w |f|^2. */
     bool runs_together;
     double memory;              /* bytes of host memory allowed; 0: what the process was given */
     double gpu_memory;          /* bytes of the GPU's memory allowed; 0: all */
@@ -296,9 +296,9 @@ debye_status sum_run(const sum_job *job, const sum_options *options, sum_plan *p
 /* Whether a plan is for sum_run_together, which only options that ask for it can give. */
 bool sum_runs_together(const sum_plan *plan);
 
-/* Runs many jobs in one launch of a GPU, with no pairs in their results. A job that cannot go that
-   way gets a plan of its own. The failure of one is its own; what is returned is a stop, or the
-   GPU's. */
+/* Runs many jobs in one launch of a GPU. Their results have no pairs, unless they keep their
+   distances. A job that cannot go that way gets a plan of its own. The failure of one is its own;
+   what is returned is a stop, or the GPU's. */
 debye_status sum_run_together(sum_item *items, size_t count, const sum_options *options,
                               debye_error *error);
 

@@ -25,6 +25,7 @@ for tool in memcheck racecheck initcheck synccheck; do
     check "$tool" ./test_batch 600 11
     check "$tool" ../test_arrays gpu
 done
+check memcheck ../test_screening_gpu
 check racecheck ./test_engines gpu 'tetrahedron*'
 check memcheck ./test_engines gpu 'every_size*'
 check memcheck ./test_units gpu 'atoms_past*'

@@ -16,7 +16,8 @@ enum { KINDS = 3, MOST_Q = 64 };
 
 static size_t atoms = 700, every = 1;
 static sum_context *context;
-static double worst_value[2], worst_gradient[2];
+static double worst_value[2], worst_gradient[2], worst_distances;
+static int distances_asked, distances_given;
 static const double tolerances[] = {1e-4, 1e-9};
 
 static sum_options on_gpu(double tolerance) {
@@ -54,6 +55,23 @@ static bool expect_values(model_system *system, const double *truth, size_t leve
     return !plan.method;
 }
 
+/* The distances are counted with no widths, and give the job's own sums. */
+static void expect_distances(model_system *system, const double *truth) {
+    system->job.keeps_distances = true;
+    sum_result result;
+    sum_plan plan;
+    run_together(system, 1, tolerances[0], &result, &plan);
+    system->job.keeps_distances = false;
+    const double error = system_error(system, result.intensity, truth);
+    assert_non_null(result.distances);
+    expect_near(result.error_estimate, 0, tolerances[0]);
+    expect_near(error, 0, fmax(result.error_estimate, 1e-9));
+    worst_distances = fmax(worst_distances, plan.method ? 0 : error / tolerances[0]);
+    distances_asked++;
+    distances_given += !plan.method;
+    pool_release(&result.memory);
+}
+
 static gradient_item make_item(model_system *system) {
     const size_t count = system->job.points.count;
     double *room = POOL_ARRAY(&system->memory, double, 5 * count + MOST_Q);
@@ -89,6 +107,8 @@ static double gradient_error(const gradient_item *found, const gradient_item *tr
 static bool expect_system(model_system *system) {
     const double *truth = system_truth_by(system, NULL, SUM_DEVICE_CPU, 2e-10);
     const gradient_item exact = gradient_by(system, (sum_options){1e-10, .device = SUM_DEVICE_CPU});
+    if (!system->job.periodic && !system->job.variances)
+        expect_distances(system, truth);
     bool is_taken = true;
     for (size_t level = 0; level < 2; level++) {
         is_taken &= expect_values(system, truth, level);
@@ -140,6 +160,7 @@ static void clusters_of_every_shape(void **state) {
         if (!expect_system(&system) && !is_vast)
             fail_msg("system %zu, a %s, was left to the engines", n, shape);
     }
+    assert_true(2 * distances_given > distances_asked);
 }
 
 static void periodic_boxes(void **state) {
@@ -180,6 +201,42 @@ static void unequal_members_get_their_own_results(void **state) {
         const gradient_item exact =
             gradient_by(&systems[n], (sum_options){1e-9, .method = "reference"});
         expect_near(gradient_error(&items[n], &exact), 0, 1e-3);
+        pool_release(&results[n].memory);
+    }
+    for (size_t n = 0; n < COUNT; n++)
+        pool_release(&systems[n].memory);
+}
+
+static void unequal_members_keep_their_own_distances(void **state) {
+    (void)state;
+    enum { COUNT = 6 };
+    static const size_t sizes[COUNT] = {1, 129, 2, 40, 300, 33};
+    model_system systems[COUNT];
+    sum_result results[COUNT], again;
+    sum_plan plans[COUNT];
+    for (size_t n = 0; n < COUNT; n++) {
+        systems[n] =
+            system_make(&(system_recipe){"gold-thermal", 400, n, 20, 30, .species = 1 + (int)n % 3,
+                                         .contrast = n > 2, .occupancy = n == 4 ? 0.5 : 0});
+        systems[n].job.points.count = sizes[n];
+        systems[n].job.keeps_distances = true;
+    }
+    const sum_options options = on_gpu(1e-4);
+    run_together(systems, COUNT, options.tolerance, results, plans);
+    for (size_t n = 0; n < COUNT; n++) {
+        assert_null(plans[n].method);
+        systems[n].job.keeps_distances = false;
+        for (size_t k = 0; k < systems[n].job.q_count; k++)
+            ((double *)systems[n].job.q)[k] *= 0.97;
+        system_add_widths(&systems[n], 0.01, 0, 2, 0.01);
+        assert_int_equal(
+            sum_from_distances(results[n].distances, &systems[n].job, &options, &again, NULL),
+            DEBYE_OK);
+        const double *truth = system_truth_by(&systems[n], "reference", SUM_DEVICE_CPU, 1e-9);
+        expect_near(again.error_estimate, 0, options.tolerance);
+        expect_near(system_error(&systems[n], again.intensity, truth), 0,
+                    again.error_estimate + 1e-12);
+        pool_release(&again.memory);
         pool_release(&results[n].memory);
     }
     for (size_t n = 0; n < COUNT; n++)
@@ -280,6 +337,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(clusters_of_every_shape),
         cmocka_unit_test(periodic_boxes),
         cmocka_unit_test(unequal_members_get_their_own_results),
+        cmocka_unit_test(unequal_members_keep_their_own_distances),
         cmocka_unit_test(forces_that_cancel_are_summed_again),
         cmocka_unit_test(values_that_float_would_spoil_are_summed_again),
         cmocka_unit_test(faint_points_are_summed_again),
@@ -289,6 +347,8 @@ int main(int argc, char **argv) {
     for (size_t level = 0; level < 2; level++)
         printf("at %g, the worst error over what is allowed: %.2g of values, %.2g of gradients\n",
                tolerances[level], worst_value[level], worst_gradient[level]);
+    printf("of distances, %.2g; the batch gave %d of %d\n", worst_distances, distances_given,
+           distances_asked);
     sum_context_destroy(context);
     return failed;
 }

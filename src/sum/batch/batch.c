@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "sum/batch/counts.h"
 #include "sum/batch/large.h"
 #include "sum/gpu_visit.h"
 #include "sum/gradient.h"
@@ -157,6 +158,24 @@ debye_status batch_values(sum_batch *batch, const batch_request *request, double
         status = gpu_batch_values(batch->gpu, request, &values, errors, is_done, error);
     pool_release(&scratch);
     return status;
+}
+
+debye_status batch_count(sum_batch *batch, const batch_terms *terms, double tolerance, pool *memory,
+                         batch_counts *counts, bool *is_done, debye_error *error) {
+    const batch_pattern *pattern = &batch->job->pattern;
+    batch_grid *grid = &counts->grid;
+    *counts = (batch_counts){.members = pattern->members};
+    const size_t rows = sum_pair_index((size_t)pattern->groups, 0) * pattern->members;
+    /* The distances that are made of the words take as much again. */
+    *is_done =
+        batch_lay_out(batch->job, &batch->survey, terms, tolerance, CELLS_OF_MOMENTS, grid) &&
+        !grid->has_rest &&
+        (double)(rows * CELL_WORDS * sizeof(long long)) * grid->end < batch->machine.memory / 4;
+    if (!*is_done)
+        return DEBYE_OK;
+    long long *words = POOL_UNSET(memory, long long, rows *CELL_WORDS *(size_t)grid->end);
+    counts->words = words;
+    return words ? gpu_batch_count(batch->gpu, grid, words, is_done, error) : OUT_OF_MEMORY(error);
 }
 
 debye_status batch_gradient(sum_batch *batch, const batch_request *request,

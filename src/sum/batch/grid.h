@@ -29,6 +29,12 @@ typedef enum { CELLS_NONE, CELLS_OF_MOMENTS, CELLS_IN_FLOAT, CELLS_IN_DOUBLE } c
 
 enum { BATCH_MOMENTS = 6, FLOAT_COEFFICIENTS = 4 };
 
+/* A cell of moments has the sums of w (2 t)^m in these units, with each weight as a share of the
+   heaviest in its set, and last the low part of the first. An odd number of words also spreads the
+   cells over all the banks. */
+enum { CELL_WORDS = BATCH_MOMENTS + 1 };
+#define MOMENT_UNIT 0x1p21F
+
 typedef struct {
     double longest;       /* of the distances that count */
     double window_cutoff; /* of the positive window, or 0 */
@@ -72,6 +78,13 @@ static inline double batch_pair_seconds(const batch_grid *grid) {
 #define FLOAT_NODE_TAIL 3e-8
 #define FLOAT_NODE_GAIN 59.0F
 #define FLOAT_NODE_ERROR 1e-5
+
+/* The standard deviation of a distance in float, from a tile of this radius. So many of them also
+   allow for one point's rounding being shared by its pairs in a unit. */
+#define FLOAT_DISTANCE_SIGMAS 30
+EVERYWHERE float float_distance_noise(float r, float radius, float cell_width) {
+    return 0x1p-24F * (0.55F * sqrtf(r * r + 1.5F * radius * radius) + 8 * cell_width);
+}
 
 /* How many images on each side, along one edge, a point of the cell can meet. */
 EVERYWHERE double batch_images_along(const periodic_cell *cell, double cutoff, int axis) {

@@ -22,7 +22,7 @@ bool batch_can_take(const sum_job *job) {
     return points->count > 0 && points->count <= MOST_POINTS && job->q_count > 0 &&
            points->groups <= BATCH_MOST_GROUPS && points->channels == 1 &&
            !points->excluded_count && !job->lattice && !job->stacking && !job->shells.count &&
-           !job->keeps_distances && !job->keeps_errors;
+           (job->keeps_distances ? !job->periodic && !job->variances : !job->keeps_errors);
 }
 
 /* Boxes whose cells differ each have a launch of their own. */
@@ -46,7 +46,8 @@ static bool are_equal(const double *first, const double *second, size_t count) {
 static bool are_alike(const sum_job *a, const sum_job *b) {
     const sum_periodic *p = a->periodic, *s = b->periodic;
     const sum_widths *v = a->widths, *w = b->widths;
-    if (a->q_count != b->q_count || !p != !s || !v != !w)
+    if (a->q_count != b->q_count || !p != !s || !v != !w ||
+        a->keeps_distances != b->keeps_distances)
         return false;
     bool alike = !p || (p->cutoff == s->cutoff && p->window == s->window);
     for (int axis = 0; p && axis < 3; axis++)
@@ -56,12 +57,13 @@ static bool are_alike(const sum_job *a, const sum_job *b) {
                    v->strain == w->strain));
 }
 
-/* Gives each group of the job its number in the list. */
+/* Gives each group of the job its number in the list. Distances are kept by the job's own groups.
+ */
 static void list_groups(const sum_job *job, group_list *groups, uint16_t *numbers) {
     for (int a = 0; a < job->points.groups; a++) {
         const sum_complex *factor = &job->factor[(size_t)a * job->q_count];
-        int found = 0;
-        while (found < groups->count &&
+        int found = job->keeps_distances ? a : 0;
+        while (!job->keeps_distances && found < groups->count &&
                !are_equal(&groups->factor[found]->re, &factor->re, 2 * job->q_count))
             found++;
         if (found == groups->count)
@@ -93,7 +95,8 @@ static debye_status take_points(const sum_job *const *jobs, size_t total, group_
             variance[at] = task_variance(&work, i);
         }
         pattern->weight = points->weight ? weight : pattern->weight;
-        pattern->variance = job->widths || job->variances ? variance : pattern->variance;
+        if (!job->keeps_distances && (job->widths || job->variances))
+            pattern->variance = variance;
     }
     self->job.arrays.xyz.at = xyz;
     pattern->members = (uint32_t)self->count;
@@ -129,7 +132,7 @@ static debye_status join(const sum_job *const *jobs, size_t first, size_t count,
                             .xyz_scale = 1,
                             .variance_scale = 1,
                             .periodic = lead->periodic,
-                            .widths = lead->widths};
+                            .widths = lead->keeps_distances ? NULL : lead->widths};
     TRY(take_points(jobs, total, &groups, self, error));
     const size_t row = lead->q_count;
     sum_complex *factor = pool_take(&self->memory, (size_t)groups.count, row * sizeof *factor);

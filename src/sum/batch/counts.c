@@ -53,7 +53,7 @@ static cell_sums read_cells(const batch_grid *grid, const long long *words, size
             continue;
         powers[0] = scale * weight;
         for (int m = 1; m < BATCH_MOMENTS; m++)
-            powers[m] = scale * (double)words[m] / (MOMENT_UNIT * (1 << m));
+            powers[m] = scale * (double)words[m] / MOMENT_UNIT / (1 << m);
         const double r = (double)n * grid->width, inverse = 1 / (r - grid->width / 2);
         /* No tile is larger than the largest member. */
         const double deviation =

@@ -106,11 +106,11 @@ debye_status config_crystal(const setting_value *of, const free_list *list, pool
                 "%sthe size of one particle cannot be fitted together with %s; fit it "
                 "first, with expansion, or fit a distribution with particle.sizes.sd above 0",
                 of[FIT_FREE].where, cause);
-    if (of[COMPUTE_METHOD].choice != CHOICE_AUTO || of[COMPUTE_DEVICE].choice == SUM_DEVICE_GPU)
+    if (of[COMPUTE_METHOD].choice != CHOICE_AUTO)
         return FAIL(error, DEBYE_BAD_INPUT,
-                    "%swith %s the crystal is always summed by the method 'crystal', on the CPU; "
-                    "remove compute.%s",
-                    where, cause, of[COMPUTE_METHOD].choice != CHOICE_AUTO ? "method" : "device");
+                    "%swith %s the crystal is always summed by the method 'crystal'; "
+                    "remove compute.method",
+                    where, cause);
     made->kind = is_cut ? PHASE_CRYSTAL_PARTICLE : PHASE_CRYSTAL;
     recipe->has_own_sum = true;
     return DEBYE_OK;

@@ -113,12 +113,26 @@ TEST(a_gpu_that_does_not_start_is_tried_once_in_each_run) {
     assert_int_equal(started, 1);
 }
 
+TEST(a_crystal_is_summed_on_the_cpu_when_a_gpu_is_named) {
+    use_settings("structure.file=" SOURCE_DIR "/examples/gold.cif periodic=crystalline "
+                 "periodic.diameter=20 q.values=[2.7]");
+    const double on_cpu = run_column(1)[0];
+    use_settings("compute.device=gpu");
+    card = UNUSABLE;
+    assert_ends(debye_run(job, &failure), DEBYE_FAILED, "the driver is too old");
+    card = WILL_NOT_START;
+    assert_near(run_column(1)[0], on_cpu, 0);
+    assert_contains(debye_report(job), "\"method\": \"crystal\"");
+    assert_contains(debye_report(job), "\"device\": \"cpu\"");
+}
+
 int main(void) {
     /* With no GPU engines, the planner never looks for a card. */
     if (!strstr(debye_back_ends(), "CUDA"))
         return 77;
     const struct CMUnitTest tests[] = {CASE(a_machine_with_no_gpu_draws_no_warning),
                                        CASE(an_unusable_gpu_is_passed_over_with_the_reason),
-                                       CASE(a_gpu_that_does_not_start_is_tried_once_in_each_run)};
+                                       CASE(a_gpu_that_does_not_start_is_tried_once_in_each_run),
+                                       CASE(a_crystal_is_summed_on_the_cpu_when_a_gpu_is_named)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

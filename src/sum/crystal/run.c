@@ -183,6 +183,9 @@ debye_status sum_crystal_plan(const sum_job *job, const sum_options *options, su
     static const double pair_seconds = 1e-7;
     hardware machine;
     TRY(hardware_describe(options, &machine, error));
+    /* As for any method that has only a CPU engine, a GPU that was named must still be there. */
+    if (options->device == SUM_DEVICE_GPU)
+        TRY(hardware_find_gpu(options, &machine, error));
     const double pairs = count_pairs(job, job->periodic ? job->periodic->cutoff : 0);
     *plan = (sum_plan){.method = "crystal",
                        .device = SUM_DEVICE_CPU,

@@ -4,6 +4,7 @@ import json
 import resource
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,17 +27,19 @@ class Bench:
     rows: list[Row] = field(default_factory=list)
 
     def time(self, section: str, cases: Iterable[str]) -> list[Row]:
-        """Run cases of time_sum, in one process, and return those that could be run."""
-        done = subprocess.run(
-            [self.build / "bench" / "time_sum"],
-            input="".join(f"{case}\n" for case in cases),
-            stdout=subprocess.PIPE,
-            text=True,
-            cwd=self.folder,
-            check=False,
-        )
-        rows = [json.loads(line) for line in done.stdout.splitlines()]
-        return [self.keep(section, row) for row in rows if "failed" not in row]
+        """Run cases of time_sum, in one process, and return those that could be run.
+
+        Each is kept as it ends, so a run that is stopped loses only the last.
+        """
+        with tempfile.TemporaryFile("w+") as listed:
+            listed.writelines(f"{case}\n" for case in cases)
+            listed.seek(0)
+            program = [self.build / "bench" / "time_sum"]
+            with subprocess.Popen(
+                program, stdin=listed, stdout=subprocess.PIPE, text=True, cwd=self.folder
+            ) as running:
+                rows = map(json.loads, running.stdout or ())
+                return [self.keep(section, row) for row in rows if "failed" not in row]
 
     def keep(self, section: str, row: Row) -> Row:
         row = row | {"section": section}

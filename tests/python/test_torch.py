@@ -169,6 +169,7 @@ LARGE = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:the cutoff of 40 A gives a resolution")
 @pytest.mark.parametrize(("name", "settings"), LARGE)
 def test_large_members_are_summed_in_place(device, name, settings):
     if device == "cpu":

@@ -19,6 +19,10 @@ static const double least_float_target = 1e-5;
 /* Times 1 / q_max. Sheppard's corrections leave less than 1e-6 at this much. */
 static const double widest_fine_bin = 0.4;
 
+/* Only the host cuts tiles. The caller's arrays are fetched from a GPU for that only if it makes
+   the sum this many times as fast. */
+static const double cost_of_fetching = 2;
+
 /* Widths make the bins no narrower than this many to the longest distance. */
 static const double most_bins = 0x1p21;
 
@@ -171,6 +175,7 @@ typedef struct {
     const histogram_device *device;
     double sizes;  /* of all the terms at q_max */
     double widest; /* that a bin may be */
+    double uncut;  /* the radius of the largest tile whose points should stay on a GPU, or 0 */
 } tuner;
 
 static void finish_bins(const tuner *self, const geometry *shape, const count_kernel *kernel,
@@ -180,6 +185,8 @@ static void finish_bins(const tuner *self, const geometry *shape, const count_ke
     tuning->tile_radius = largest_tile_radius(shape, bins);
     tuning->least_units = least_units(self->work, self->device, bins);
     tuning->seconds = histogram_seconds(self->work, self->device, shape, bins, kernel, counted);
+    if (tuning->tile_radius <= self->uncut)
+        tuning->seconds *= cost_of_fetching;
 }
 
 /* Replaces `best` if this kernel is quicker, with the pairs within some range measured. */
@@ -250,6 +257,8 @@ static histogram_tuning shell_tuning(const tuner *self, const geometry *shape) {
 histogram_tuning histogram_tune(const task *work, const tiler *tiles,
                                 const histogram_device *device) {
     tuner self = {.work = work, .tiles = work->entries ? tiles : NULL, .device = device};
+    for (uint32_t t = 0; self.tiles && work->points->is_on_gpu && t < tiles->tiled.tile_count; t++)
+        self.uncut = greater(self.uncut, tiles->tiled.tiles[t].radius);
     const geometry shape =
         geometry_of(work, self.tiles, (countable){false, device->counts_own_tile});
     if (work->shells.count)

@@ -224,8 +224,7 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const double operations =
         200 + 3000 * carries + greater(in_double * machine->gpu.double_cost, 150);
     /* A warp takes as long when only some of its pairs are within the cutoff. */
-    const double met =
-        work->periodic ? pow(1 + 0.9 * images_expected(work).side / work->cutoff, 3) : 1;
+    const double met = work->periodic ? images_looked_at(work, images_expected(work), 0.9) : 1;
     cost.seconds += 2e-3 + work->point_pairs * met * passes * operations / gpu_rate(&machine->gpu);
     cost.device_bytes = bits <= most_bits(&grid) ? cost.device_bytes : INFINITY;
     return cost;

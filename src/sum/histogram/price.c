@@ -41,7 +41,7 @@ static double rejected_pairs(const task *work, const histogram_device *device, d
     if (isinf(work->cutoff))
         return 0;
     const image_counts expected = images_expected(work);
-    const double further = pow(1 + device->reject_sides * expected.side / work->cutoff, 3);
+    const double further = images_looked_at(work, expected, device->reject_sides);
     /* A row of few points still pays for loading each column. */
     return lesser(work->point_pairs * (further - 1),
                   expected.columns * TILE_POINTS * (double)work->entries) +

@@ -48,4 +48,9 @@ typedef struct {
 
 image_counts images_expected(const task *work);
 
+/* The pairs up to so many sides of a tile past the cutoff, for each pair within it. */
+static inline double images_looked_at(const task *work, image_counts expected, double sides) {
+    return pow(1 + sides * expected.side / work->cutoff, 3);
+}
+
 #endif

@@ -25,16 +25,23 @@ static void reach_further(const model_view *view, pair_pass *pass) {
         q[1] *= view_most_stretch(view) / view_stretch(view);
 }
 
+/* A fit needs the sums of each pair of components, and not only their total. */
+static debye_status outline_for_fit(const curve_context *context, pass_kind kind, bool keeps,
+                                    pair_pass *pass, debye_error *error) {
+    TRY(pass_outline(context, kind, keeps, pass, error));
+    pass->job.intensity_only = false;
+    if (pass->job.keeps_distances)
+        reach_further(context->view, pass);
+    return DEBYE_OK;
+}
+
 static debye_status pose_pass(const ensemble *self, calc_frame *frame, bool varied,
                               debye_error *error) {
     const calculator *calc = &self->calc;
     const curve_context context = calculator_context(calc, &frame->sample);
     pair_pass *pass = &frame->pass[self->pass];
     pass_plan *plan = &frame->plan[self->pass];
-    TRY(pass_outline(&context, self->pass, varied && needs_distances(self), pass, error));
-    pass->job.intensity_only = false;
-    if (pass->job.keeps_distances)
-        reach_further(&calc->view, pass);
+    TRY(outline_for_fit(&context, self->pass, varied && needs_distances(self), pass, error));
     *plan = (pass_plan){0};
     TRY(frame_fit_plan(calc, frame, pass, &calc->with.options, plan, error));
     TRY(pass_weigh(&context, pass, error));
@@ -49,16 +56,6 @@ static debye_status pose_pass(const ensemble *self, calc_frame *frame, bool vari
     if (pass->job.keeps_distances)
         *plan = keeping;
     return DEBYE_OK;
-}
-
-static debye_status pose_ahead(const calculator *calc, calc_frame *frame, pass_kind kind,
-                               debye_error *error) {
-    const curve_context context = calculator_context(calc, &frame->sample);
-    pair_pass *pass = &frame->pass[kind];
-    TRY(pass_outline(&context, kind, true, pass, error));
-    pass->job.intensity_only = false;
-    reach_further(&calc->view, pass);
-    return pass_weigh(&context, pass, error);
 }
 
 debye_status ensembles_count_ahead(calculator *calc, const sum_options *options,
@@ -77,7 +74,9 @@ debye_status ensembles_count_ahead(calculator *calc, const sum_options *options,
         /* With a B for each atom, what is kept depends on the fit's own axis. */
         if (frame->sample.variances.own)
             continue;
-        TRY(pose_ahead(calc, frame, kind, error));
+        const curve_context context = calculator_context(calc, &frame->sample);
+        TRY(outline_for_fit(&context, kind, true, &frame->pass[kind], error));
+        TRY(pass_weigh(&context, &frame->pass[kind], error));
         frame->counted_by = plan.lead[kind].plan;
         items[posed++] = (sum_item){&frame->pass[kind].job,
                                     &plan.lead[kind].options,

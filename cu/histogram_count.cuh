@@ -66,11 +66,12 @@ __device__ __forceinline__ uint64_t fill_window(block_state &state) {
     return total;
 }
 
-/* The sum over the pairs of two tiles of their weight, in units of its last bit. It is exact for
+/* The size of the weight of all pairs of two tiles, in units of its last bit. It is exact for
    equal weights. Otherwise the row with itself comes out low, by 32 at most. */
 __device__ __forceinline__ uint64_t weight_between(const tile &row, const tile &column, bool own,
                                                    int bits) {
-    const float weight = own ? row.weight * (row.weight - 1) / 2 : row.weight * column.weight;
+    const float size = fabsf(row.weight);
+    const float weight = size * (own ? (size - 1) / 2 : fabsf(column.weight));
     return static_cast<uint64_t>(fmaxf(weight, 0) * static_cast<float>(1 << bits));
 }
 
@@ -115,12 +116,21 @@ __device__ __forceinline__ bool count_strip(block_state &state, uint32_t *counts
                                             uint64_t unit, candidate own, const launch_sums &to) {
     const tile &row = tiled.tiles[strip.row];
     own.entry.near = own.reach.least < near_range(&bins);
-    bool left_over = false;
+    /* The windows of negative pairs come after the others. */
+    const bool is_later =
+        Way::weighted && own.waiting && tiles_are_opposite(&row, &tiled.tiles[own.entry.tile]);
+    own.waiting &= !is_later;
+    bool are_negative = false, left_over = false;
     int limit = Way::can_overflow ? FIRST_TILE_LIMIT : STRIP_TILES;
     for (uint32_t number = 0;; number++) {
         const picked_tiles picked = pick_window(state, tiled, own, counted_range(&bins), limit);
-        if (picked.count == 0)
-            return left_over;
+        if (picked.count == 0) {
+            if (!Way::weighted || are_negative)
+                return left_over;
+            own.waiting = is_later;
+            are_negative = true;
+            continue;
+        }
         if (threadIdx.x == 0)
             state.frame = frame_of<Way>(
                 state, tiled, bins, row, picked,
@@ -144,7 +154,7 @@ __device__ __forceinline__ bool count_strip(block_state &state, uint32_t *counts
             limit = check.next_limit;
         }
         if (!overflowed)
-            fold_window<Way>(bins, frame, gauss, counts, strip.block->pair, to);
+            fold_window<Way>(bins, frame, gauss, counts, strip.block->pair, are_negative, to);
         else if (own.taken)
             (picked.count > 1 ? own.waiting : left_over) = true;
         __syncthreads();

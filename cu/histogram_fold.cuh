@@ -126,13 +126,13 @@ __device__ __forceinline__ bin_sums<double> sum_gauss_masses(const count_frame &
 
 /* A thread takes a bin. */
 template <typename Way>
-__device__ __forceinline__ void fold_window(const binning &bins, const count_frame &frame,
-                                            const gauss_masses &gauss, const uint32_t *counts,
-                                            uint32_t pair, const launch_sums &to) {
+__device__ __forceinline__ void
+fold_window(const binning &bins, const count_frame &frame, const gauss_masses &gauss,
+            const uint32_t *counts, uint32_t pair, bool are_negative, const launch_sums &to) {
     using real = std::conditional_t<Way::in_double, double, float>;
     const fold_frame fold = fold_frame_of(&bins, &frame.window);
-    const double unit = mass_unit<Way>(frame.rule);
-    const double noise = unit * fold.spacing * fold.spacing;
+    const double unit = (are_negative ? -1 : 1) * mass_unit<Way>(frame.rule);
+    const double noise = fabs(unit) * fold.spacing * fold.spacing;
     const real unblur[] = {static_cast<real>(fold.unblur[0]), static_cast<real>(fold.unblur[1]),
                            static_cast<real>(fold.unblur[2])};
     for (int bin = threadIdx.x; bin < fold.bins; bin += THREADS) {

@@ -19,7 +19,7 @@ constexpr uint32_t FLOAT_ONE = 0x3f800000U, FLOAT_FRACTION = 0x7fffffU;
 /* Those of ROUND_FLOAT, which a whole number that it has rounded is added to. */
 constexpr uint32_t ROUND_FLOAT_BITS = 0x4b400000U;
 
-/* A weight is rounded at random, so that equal weights do not share one error. */
+/* A weight's size is rounded at random, so that equal weights do not share one error. */
 template <typename Way, bool Row>
 __device__ __forceinline__ point_bits bits_of(const count_rule &rule, uint64_t random,
                                               double weight) {
@@ -27,7 +27,7 @@ __device__ __forceinline__ point_bits bits_of(const count_rule &rule, uint64_t r
     if (!Way::weighted)
         return {(dither & FLOAT_FRACTION) | (Row ? FLOAT_ONE : 0), 0};
     const int bits = Row ? row_weight_bits(&rule) : column_weight_bits(&rule);
-    const uint64_t fixed = static_cast<uint64_t>(weight * 0x1p62) >> (30 - bits);
+    const uint64_t fixed = static_cast<uint64_t>(fabs(weight) * 0x1p62) >> (30 - bits);
     return {dither, static_cast<uint32_t>((fixed + static_cast<uint32_t>(random)) >> 32)};
 }
 

@@ -9,6 +9,7 @@
    - At orders 3 to 6 it adds 1 and the powers of its offset, a word for each, to fine bin k / m.
 
    At orders 1 and 2 a pair's weight may stand for the 1. The offset then has a word of its own.
+   All the weights in a window have one sign, so that its counts show how much noise it has.
    The CPU uses order 1 in float and order 2 in double, with words of its own. */
 #ifndef DEBYE_SUM_COUNTS_H
 #define DEBYE_SUM_COUNTS_H
@@ -69,7 +70,7 @@ EVERYWHERE double counted_range(const binning *bins) {
 EVERYWHERE bool is_counted(const binning *bins, const unit_block *block, const tile_reach *reach) {
     /* Past 2^32 steps, a first guess in float is too far off for one correction. */
     const double most_steps = bins->rule.in_double ? 0x1p44 : 0x1p32;
-    return (bins->rule.weighted ? block->positive : block->uniform) &&
+    return (bins->rule.weighted ? block->one_sign : block->uniform) &&
            reach->between_centres >= bins->measure_within && reach->least >= bins->measure_below &&
            reach->most - reach->least < counted_range(bins) &&
            reach->most < most_steps * bins->step;

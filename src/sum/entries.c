@@ -4,17 +4,24 @@
 /* Fewer points than this are not worth a thread. */
 enum { LEAST_SLICE = 1 << 14 };
 
+static size_t count_keys(const entry_classes *classes) {
+    return classes ? classes->keys * (classes->by_sign ? 2 : 1) : 1;
+}
+
 /* Counts the entries of some points in `next`, and writes them too unless `listed` is NULL. */
 static void deal(const sum_points *points, const entry_classes *classes, size_t first, size_t end,
                  size_t *next, uint32_t *listed) {
-    const size_t keys = classes ? classes->keys : 1;
+    const size_t keys = count_keys(classes);
+    const size_t negative_keys = classes && classes->by_sign ? classes->keys : 0;
     for (size_t i = first; i < end; i++) {
         const size_t key = classes ? classes->key_of(&points->xyz[3 * i], classes->context) : 0;
         const size_t first_set = (size_t)point_group(points, i) * (size_t)points->channels;
         for (int c = 0; c < points->channels; c++) {
-            if (point_weight(points, i, c) == 0)
+            const double weight = point_weight(points, i, c);
+            if (weight == 0)
                 continue;
-            const size_t place = next[(first_set + (size_t)c) * keys + key]++;
+            const size_t place =
+                next[(first_set + (size_t)c) * keys + key + (weight < 0 ? negative_keys : 0)]++;
             if (listed)
                 listed[place] = (uint32_t)i;
         }
@@ -111,7 +118,7 @@ debye_status entries_list(session *pass, const entry_classes *classes, entry_lis
                           debye_error *error) {
     const task *work = pass->work;
     closeness *close = POOL_ARRAY(&pass->memory, closeness, work->pair_count);
-    *list = (entry_list){.work = work, .keys = classes ? classes->keys : 1, .closeness = close};
+    *list = (entry_list){.work = work, .keys = count_keys(classes), .closeness = close};
     list->point = session_take_large(pass, work->entries, sizeof *list->point);
     list->first = POOL_ARRAY(&pass->memory, size_t, (size_t)work->set_count * list->keys + 1);
     if (!close || !list->point || !list->first)

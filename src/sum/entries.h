@@ -5,11 +5,13 @@
 #include "sum/closeness.h"
 #include "sum/engine.h"
 
-/* Puts a point in one of `keys` classes. */
+/* Puts a point in one of `keys` classes. With `by_sign`, as many again follow for the entries of
+   negative weight. */
 typedef struct {
     size_t keys;
     size_t (*key_of)(const double xyz[3], const void *context);
     const void *context;
+    bool by_sign;
 } entry_classes;
 
 typedef struct {

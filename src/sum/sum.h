@@ -58,7 +58,8 @@ typedef struct {
 
 /* The points are one cell of a crystal, and stand for their copies in the cells of a particle. With
    several sizes, D_ab is the sum over them of share times D_ab. An excluded pair is left out within
-   each cell. There are fewer than 2^32 points in a size, and the job is not periodic. */
+   each cell. If its points differ only in the sign of their weight, they must be excluded from the
+   same other points. There are fewer than 2^32 points in a size, and the job is not periodic. */
 typedef struct sum_lattice {
     double edge[3][3]; /* as rows */
     size_t size_count;

@@ -158,6 +158,8 @@ TEST(one_particle_has_the_pattern_of_its_atoms_and_writes_them) {
         for (size_t k = 0; cases[n].made.shell_b == 0 && k < POINTS; k++)
             assert_near(again.intensity[k], wanted.intensity[k],
                         1e-5 * fmax(wanted.intensity[k], wanted.self));
+        use_settings("compute.method=histogram");
+        expect(&wanted, 1e-4);
     }
 }
 

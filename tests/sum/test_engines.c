@@ -6,6 +6,7 @@
 #include "harness.h"
 #include "lattice.h"
 #include "sum/engine.h"
+#include "sum/histogram/tune.h"
 
 enum { POINTS = 61 };
 
@@ -195,6 +196,32 @@ static void channels_of_signed_weights_and_excluded_pairs(void **state) {
     }
 }
 
+/* The two channels of a point are at r = 0, and have more noise than all the other pairs. */
+static void large_channels_are_counted_in_one_pass(void **state) {
+    (void)state;
+    if (!engine_is("histogram"))
+        skip(); /* It alone counts. */
+    const sum_options options = engine_options();
+    for (int is_signed = 0; is_signed < 2; is_signed++) {
+        model_system system =
+            system_make(&(system_recipe){.shape = "gold-thermal",
+                                         .atoms = options.device == SUM_DEVICE_GPU ? 40000 : 9000,
+                                         .channels = 2,
+                                         .occupancy = is_signed ? 0 : 0.2,
+                                         .q_max = 20,
+                                         .q_count = 50});
+        const double *truth = system_truth_by(&system, "histogram", options.device, 1e-8);
+        sum_plan plan;
+        sum_result result;
+        assert_int_equal(system_run(&system, &options, &plan, &result, NULL), DEBYE_OK);
+        assert_int_equal(result.passes, 1);
+        assert_true(histogram_tuning_load(&plan.tuning).bins.rule.weighted);
+        expect_near(system_error(&system, result.intensity, truth), 0, result.error_estimate);
+        pool_release(&result.memory);
+        pool_release(&system.memory);
+    }
+}
+
 static void pair_sums_are_kept_apart_and_a_group_may_be_empty(void **state) {
     (void)state;
     const double q[] = {0.8};
@@ -271,6 +298,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(axis_may_be_in_any_order_and_begin_near_zero),
         cmocka_unit_test(forward_intensity_is_the_squared_sum_of_factors),
         cmocka_unit_test(channels_of_signed_weights_and_excluded_pairs),
+        cmocka_unit_test(large_channels_are_counted_in_one_pass),
         cmocka_unit_test(pair_sums_are_kept_apart_and_a_group_may_be_empty),
         cmocka_unit_test(results_repeat_to_the_bit_on_any_number_of_threads),
         cmocka_unit_test(progress_can_stop_a_run),

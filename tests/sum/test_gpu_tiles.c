@@ -133,9 +133,9 @@ static void a_tuning_keeps_its_tiles(void **state) {
     sum_result results[3];
     assert_int_equal(system_run(&system, &options, &plan, &results[0], NULL), DEBYE_OK);
     histogram_tuning tuning = histogram_tuning_load(&plan.tuning);
-    assert_true(tuning.has_gpu_tiles);
+    assert_int_equal(tuning.tiles, GPU_TILES);
     for (int n = 1; n < 3; n++) {
-        tuning.has_gpu_tiles = n == 2;
+        tuning.tiles = n == 2 ? GPU_TILES : HOST_TILES;
         histogram_tuning_store(&tuning, &plan.tuning);
         assert_int_equal(sum_run(&system.job, &options, &plan, &results[n], NULL), DEBYE_OK);
         expect_near(system_error(&system, results[n].intensity, truth), 0, 1e-4);

@@ -40,6 +40,7 @@ static sum_result run_by(const model_system *system, const way *how) {
                                .tile_radius = 17,
                                .strip = STRIP_TILES,
                                .least_units = 1,
+                               .tiles = system->recipe.channels ? HOST_TILES_BY_SIGN : HOST_TILES,
                                .joins_images = !on_gpu};
     tuning.bins.rule.weight_bits *= on_gpu;
     sum_plan plan;
@@ -121,6 +122,26 @@ static void a_small_cell_with_a_long_cutoff(void **state) {
     expect_of((system_recipe){.shape = "gold", .atoms = 108, .species = 2, .cutoff = 45});
 }
 
+/* Measured pairs would be a million times as accurate as counted ones. */
+static void weights_of_both_signs(void **state) {
+    (void)state;
+    needs_histogram();
+    const system_recipe recipes[] = {
+        {.shape = "gold", .atoms = 1500, .channels = 2},
+        {.shape = "gold", .atoms = 108, .channels = 1, .cutoff = 30, .sharp = true}};
+    for (size_t n = 0; n < 2; n++) {
+        system_recipe recipe = recipes[n];
+        recipe.q_max = q_max;
+        recipe.q_count = 70;
+        model_system system = system_make(&recipe);
+        const double *truth = system_truth_by(&system, "histogram", SUM_DEVICE_CPU, 1e-10);
+        sum_result result = run_by(&system, &ways[1]);
+        assert_true(system_error(&system, result.intensity, truth) > 1e-7);
+        pool_release(&result.memory);
+        expect_every_way(&system, truth);
+    }
+}
+
 /* Heaps of 40 atoms overflow a window of many tiles, and those of 400 one of a single tile. */
 static void heaps_that_overflow_a_fine_bin(void **state) {
     (void)state;
@@ -198,6 +219,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(clusters_far_apart),
         cmocka_unit_test(a_box_with_a_sharp_cutoff),
         cmocka_unit_test(a_small_cell_with_a_long_cutoff),
+        cmocka_unit_test(weights_of_both_signs),
         cmocka_unit_test(heaps_that_overflow_a_fine_bin),
         cmocka_unit_test(a_small_window_counts_every_pair_at_the_planned_price),
     };

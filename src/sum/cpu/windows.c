@@ -134,7 +134,7 @@ static void fold_window(sweep *self, const open_window *open) {
         for (int n = 0; n < MOST_MOMENTS; n++)
             if (n < bins->moments)
                 fields[n] = UNBLURRED(sums, n, fold.unblur);
-        fields[bins->moments] = sums[0] * noise;
+        fields[bins->moments] = fabs(sums[0]) * noise;
         fields[bins->moments + 1] = squares * noise * noise;
     }
     add_staged(self);
@@ -265,7 +265,8 @@ static void measure_columns(sweep *self, column_list *columns) {
     }
 }
 
-static void sort_columns(const sweep *self, const tile_strip *strip, column_list *counted,
+/* `counted` has a list for each sign of the pairs. */
+static void sort_columns(const sweep *self, const tile_strip *strip, column_list counted[2],
                          column_list *measured) {
     const tiling *tiled = self->tiled;
     for (uint32_t k = 0; k < strip->count; k++) {
@@ -276,7 +277,7 @@ static void sort_columns(const sweep *self, const tile_strip *strip, column_list
             continue;
         const bool counts =
             !is_own_tile(strip, index) && is_counted(self->bins, strip->block, &next.reach);
-        column_list *list = counts ? counted : measured;
+        column_list *list = counts ? &counted[tiles_are_opposite(self->row, next.tile)] : measured;
         list->at[list->count++] = next;
     }
 }
@@ -295,10 +296,11 @@ void sweep_windows(session *pass, const tiling *tiled, const binning *bins, uint
                   .pair = strips->block->pair,
                   .weighted = !strips->block->uniform,
                   .room = room};
-    column_list counted, measured;
-    counted.count = measured.count = 0;
+    column_list counted[2], measured;
+    counted[0].count = counted[1].count = measured.count = 0;
     for (size_t n = 0; n < count; n++)
-        sort_columns(&self, &strips[n], &counted, &measured);
-    count_columns(&self, first, &counted, &measured);
+        sort_columns(&self, &strips[n], counted, &measured);
+    count_columns(&self, first, &counted[0], &measured);
+    count_columns(&self, ~first, &counted[1], &measured);
     measure_columns(&self, &measured);
 }

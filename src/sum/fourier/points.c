@@ -60,7 +60,8 @@ static size_t brick_of(const double xyz[3], const void *context) {
 }
 
 debye_status cube_sort(session *pass, const cube *frame, entry_list *list, debye_error *error) {
-    return entries_list(pass, &(entry_classes){cube_bricks(frame), brick_of, frame}, list, error);
+    return entries_list(pass, &(entry_classes){cube_bricks(frame), brick_of, frame, false}, list,
+                        error);
 }
 
 void cube_place(const cube *frame, const entry_list *list, int set, size_t first, size_t count,

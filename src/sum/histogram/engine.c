@@ -42,17 +42,34 @@ static engine_cost cost_on(const task *work, const hardware *machine,
     };
 }
 
-static debye_status start(session *pass, const histogram_device *device, const tiler *tiles,
+static tile_source host_tiles(const task *work) {
+    return tiler_suits_signs(work) ? HOST_TILES_BY_SIGN : HOST_TILES;
+}
+
+/* A tuning that has been chosen keeps its tiles, where this job can have them. */
+static tile_source tiles_to_use(const session *pass, tile_source wanted) {
+    if (!pass->tuning->chosen)
+        return wanted;
+    const tile_source tuned = histogram_tuning_load(pass->tuning).tiles;
+    if (pass->work->points->is_on_gpu || tuned == GPU_TILES)
+        return pass->gpu && tiler_suits_gpu(pass->work) ? GPU_TILES : HOST_TILES;
+    return tuned;
+}
+
+static debye_status start(session *pass, const histogram_device *device, tile_source wanted,
                           debye_error *error) {
     const task *work = pass->work;
     histogram *self = pass->state = POOL_ARRAY(&pass->memory, histogram, 1);
     if (!self)
         return OUT_OF_MEMORY(error);
-    self->tiles = *tiles;
+    const tile_source tiles = tiles_to_use(pass, wanted);
+    TRY(tiles == GPU_TILES            ? tiler_start_on_gpu(pass, &self->tiles, error)
+        : tiles == HOST_TILES_BY_SIGN ? tiler_start_by_sign(pass, &self->tiles, error)
+                                      : tiler_start(pass, TILE_POINTS, &self->tiles, error));
     self->tuning = histogram_tuning_load(pass->tuning);
     if (!pass->tuning->chosen || !histogram_tuning_serves(work, &self->tuning)) {
         self->tuning = histogram_tune(work, &self->tiles, device);
-        self->tuning.has_gpu_tiles = tiles->is_from_gpu;
+        self->tuning.tiles = tiles;
         self->tuning.joins_images = device->joins_images;
         histogram_tuning_store(&self->tuning, pass->tuning);
     }
@@ -125,9 +142,7 @@ static engine_cost cpu_cost(const task *work, const hardware *machine) {
 
 static debye_status cpu_start(session *pass, debye_error *error) {
     const histogram_device device = cpu_device(pass->machine, 1);
-    tiler tiles;
-    TRY(tiler_start(pass, TILE_POINTS, &tiles, error));
-    TRY(start(pass, &device, &tiles, error));
+    TRY(start(pass, &device, host_tiles(pass->work), error));
     histogram *self = pass->state;
     const size_t threads = fewer((size_t)pass->machine->threads, pass->units);
     self->rooms = windows_make(&pass->memory, &self->bins, threads);
@@ -189,16 +204,17 @@ static histogram_device gpu_device(const hardware *machine) {
     return device;
 }
 
-/* The host takes over where the sorting would crowd the card. */
-static bool wants_gpu_tiles(const task *work, const hardware *machine) {
-    return tiler_suits_gpu(work) &&
-           (work->points->is_on_gpu ||
-            GPU_TILING_BYTES * (double)work->points->count < machine->gpu.memory / 2);
+/* The host takes over where the sorting would crowd the card, and to separate the signs. */
+static tile_source tiles_for_gpu(const task *work, const hardware *machine) {
+    const bool has_room = work->points->is_on_gpu ||
+                          GPU_TILING_BYTES * (double)work->points->count < machine->gpu.memory / 2;
+    const tile_source on_host = host_tiles(work);
+    return on_host == HOST_TILES && has_room && tiler_suits_gpu(work) ? GPU_TILES : on_host;
 }
 
 static engine_cost gpu_cost(const task *work, const hardware *machine) {
     const histogram_device device = gpu_device(machine);
-    const bool has_gpu_tiles = wants_gpu_tiles(work, machine);
+    const bool has_gpu_tiles = tiles_for_gpu(work, machine) == GPU_TILES;
     engine_cost tiling_cost = (has_gpu_tiles ? tiler_cost_on_gpu : tiler_cost)(work, machine);
     tiling_cost.device_bytes = greater(tiling_cost.device_bytes, tiling_cost.bytes);
     engine_cost cost = cost_on(work, machine, &device, tiling_cost);
@@ -210,15 +226,8 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
 
 static debye_status gpu_begin(session *pass, debye_error *error) {
     const histogram_device device = gpu_device(pass->machine);
-    const bool has_gpu_tiles =
-        pass->tuning->chosen
-            ? histogram_tuning_load(pass->tuning).has_gpu_tiles && tiler_suits_gpu(pass->work)
-            : wants_gpu_tiles(pass->work, pass->machine);
-    tiler tiles;
     TRY(gpu_open(pass->machine, &pass->gpu, error));
-    TRY(has_gpu_tiles ? tiler_start_on_gpu(pass, &tiles, error)
-                      : tiler_start(pass, TILE_POINTS, &tiles, error));
-    TRY(start(pass, &device, &tiles, error));
+    TRY(start(pass, &device, tiles_for_gpu(pass->work, pass->machine), error));
     const histogram *self = pass->state;
     return gpu_load(pass->gpu, &self->tiles.tiled, pass->total.count, error);
 }

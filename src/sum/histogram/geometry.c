@@ -5,16 +5,12 @@
 #include "sum/distances/transform.h"
 #include "sum/tiles/images.h"
 
-static bool can_count(const point_set *set, countable which) {
-    return set->count > 0 && (which.weighted ? set_is_positive(set) : set->uniform);
-}
-
 /* The sets that can be counted, as one. */
 static point_set counted_sets(const task *work, countable which) {
     point_set all = {0};
     for (const point_set *set = work->sets; set < work->sets + work->set_count; set++) {
         all.count += can_count(set, which) ? set->count : 0;
-        all.squares += can_count(set, which) ? set->sum * squares_share(set) : 0;
+        all.squares += can_count(set, which) ? set->sizes * squares_share(set) : 0;
     }
     return all;
 }
@@ -85,7 +81,7 @@ static void add_row(const task *work, const tiler *tiles, countable which, const
                     int row_set, geometry *shape) {
     const double stands_for = (double)work->entries / SAMPLED_ROWS;
     const double row_weight =
-        stands_for * row->weight / row->count * squares_share(&work->sets[row_set]);
+        stands_for * fabsf(row->weight) / row->count * squares_share(&work->sets[row_set]);
     for (int set = 0; set < work->set_count; set++) {
         if (!can_count(&work->sets[set], which))
             continue;
@@ -103,7 +99,7 @@ static void add_row(const task *work, const tiler *tiles, countable which, const
             while (n + 1 < RANGES && apart >= geometry_range(shape, n + 1))
                 n++;
             shape->pairs[n] += stands_for * column->count / 2;
-            shape->slopes[n] += weight * column->weight * slope_squared(work->q_max, r);
+            shape->slopes[n] += weight * fabsf(column->weight) * slope_squared(work->q_max, r);
         }
     }
 }
@@ -131,7 +127,7 @@ static void take_radii(const task *work, const tiling *tiled, geometry *shape) {
 }
 
 static double mean_square(const point_set *set) {
-    return set->sum * squares_share(set) / (double)set->count;
+    return set->sizes * squares_share(set) / (double)set->count;
 }
 
 static geometry geometry_of_cell(const task *work, const tiler *tiles, countable which) {
@@ -168,10 +164,56 @@ static geometry geometry_of_tiles(const task *work, const tiler *tiles, countabl
     return shape;
 }
 
+/* Of a point's channels that can be counted: the sum of their noise weights, and of the squares of
+   those. */
+static double noise_weight(const task *work, countable which, size_t i, double *squares) {
+    const sum_points *points = work->points;
+    const point_set *sets = &work->sets[point_group(points, i) * points->channels];
+    double sum = 0;
+    *squares = 0;
+    for (int c = 0; c < points->channels; c++) {
+        if (!can_count(&sets[c], which))
+            continue;
+        const double size =
+            fabs(point_weight(points, i, c) / sets[c].scale) * squares_share(&sets[c]);
+        sum += size;
+        *squares += size * size;
+    }
+    return sum;
+}
+
+/* Two atoms that share a site, and two channels of one point, are counted as a pair and taken off
+   afterwards. They are so close that they can have more noise than all other pairs. */
+static double slopes_of_non_pairs(const task *work, countable which) {
+    enum { SAMPLES = 256 };
+    const sum_points *points = work->points;
+    const double q = task_highest_q(work);
+    double excluded = 0, own = 0, squares = 0;
+    for (uint64_t n = 0; n < SAMPLES && points->excluded_count > 0; n++) {
+        const size_t *pair = &points->excluded[2 * (scramble(n) % points->excluded_count)];
+        excluded += noise_weight(work, which, pair[0], &squares) *
+                    noise_weight(work, which, pair[1], &squares) *
+                    slope_squared(q, task_distance(work, pair[0], pair[1]));
+    }
+    for (uint64_t n = 0; n < SAMPLES && points->channels > 1 && points->count > 0; n++) {
+        const double sum = noise_weight(work, which, scramble(n) % points->count, &squares);
+        own += (sum * sum - squares) / 2 * slope_squared(q, 0);
+    }
+    return (excluded * (double)points->excluded_count + own * (double)points->count) / SAMPLES;
+}
+
 geometry geometry_of(const task *work, const tiler *tiles, countable which) {
-    if (work->periodic)
-        return geometry_of_cell(work, tiles, which);
-    return tiles ? geometry_of_tiles(work, tiles, which) : geometry_of_ball(work, which);
+    geometry shape = work->periodic ? geometry_of_cell(work, tiles, which)
+                     : tiles        ? geometry_of_tiles(work, tiles, which)
+                                    : geometry_of_ball(work, which);
+    const double extra = slopes_of_non_pairs(work, which);
+    /* Those lie within range 1, which in a ball holds about 20 tiles of each set. */
+    if (extra > 0 && !work->periodic && !tiles) {
+        shape.pairs[1] = shape.pairs[0] * shape.tiles / (shape.tiles + 20 * work->set_count);
+        shape.slopes[1] = shape.slopes[0];
+    }
+    shape.slopes[0] += extra;
+    return shape;
 }
 
 double geometry_split(const geometry *shape, double radius) {

@@ -13,6 +13,7 @@ enum { SAMPLED_ROWS = 48 };
 /* Which pairs can be counted. */
 typedef struct {
     bool weighted; /* those of sets with no negative weight, and not only those of equal weights */
+    bool by_sign;  /* with `weighted`, those of any set */
     bool own_tile; /* those within one tile too */
 } countable;
 
@@ -29,7 +30,12 @@ typedef struct {
    together: a pair's variance is then at worst half the truth, and its bound has that much to
    spare. */
 static inline double squares_share(const point_set *set) {
-    return set->sum > 0 ? greater(set->squares / set->sum, M_SQRT1_2) : 1;
+    return set->sizes > 0 ? greater(set->squares / set->sizes, M_SQRT1_2) : 1;
+}
+
+static inline bool can_count(const point_set *set, countable which) {
+    return set->count > 0 &&
+           (which.weighted ? which.by_sign || set_is_positive(set) : set->uniform);
 }
 
 /* Range n is 0, then the typical radius times 2^n. */

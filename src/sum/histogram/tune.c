@@ -217,9 +217,9 @@ static void try_kernel(const tuner *self, const geometry *shape, const count_ker
     }
 }
 
-static bool has_weights_to_count(const task *work) {
+static bool has_weights_to_count(const task *work, countable which) {
     for (const point_set *set = work->sets; set < work->sets + work->set_count; set++)
-        if (set->count > 0 && !set->uniform && set_is_positive(set))
+        if (!set->uniform && can_count(set, which))
             return true;
     return false;
 }
@@ -237,8 +237,10 @@ static histogram_tuning choose_bins(tuner *self, const geometry *shape) {
     finish_bins(self, shape, NULL, 0, &best);
 
     geometry weighted = {0};
-    if (has_weights_to_count(work))
-        weighted = geometry_of(work, self->tiles, (countable){true, device->counts_own_tile});
+    const countable which = {true, self->tiles ? self->tiles->is_by_sign : tiler_suits_signs(work),
+                             device->counts_own_tile};
+    if (has_weights_to_count(work, which))
+        weighted = geometry_of(work, self->tiles, which);
     for (const count_kernel *kernel = device->kernels;
          kernel < device->kernels + MOST_COUNT_KERNELS && kernel->rule.order > 0; kernel++)
         try_kernel(self, kernel->rule.weighted ? &weighted : shape, kernel, &best);
@@ -260,7 +262,7 @@ histogram_tuning histogram_tune(const task *work, const tiler *tiles,
     for (uint32_t t = 0; self.tiles && work->points->is_on_gpu && t < tiles->tiled.tile_count; t++)
         self.uncut = greater(self.uncut, tiles->tiled.tiles[t].radius);
     const geometry shape =
-        geometry_of(work, self.tiles, (countable){false, device->counts_own_tile});
+        geometry_of(work, self.tiles, (countable){.own_tile = device->counts_own_tile});
     if (work->shells.count)
         return shell_tuning(&self, &shape);
     histogram_tuning best = choose_bins(&self, &shape);
@@ -282,7 +284,7 @@ typedef struct {
     int32_t further_orders, shift, weight_bits;
     uint16_t weighted, in_double;
     int32_t further_units;
-    uint16_t has_gpu_tiles, joins_images;
+    uint16_t tiles, joins_images;
 } stored_tuning;
 
 _Static_assert(sizeof(stored_tuning) <= sizeof((sum_tuning *)0)->value, "the tuning must fit");
@@ -307,7 +309,7 @@ void histogram_tuning_store(const histogram_tuning *tuning, sum_tuning *words) {
                                   .weighted = bins->rule.weighted,
                                   .in_double = bins->rule.in_double,
                                   .further_units = tuning->least_units - USUAL_UNITS,
-                                  .has_gpu_tiles = tuning->has_gpu_tiles,
+                                  .tiles = (uint16_t)tuning->tiles,
                                   .joins_images = tuning->joins_images};
     *words = (sum_tuning){.chosen = true};
     memcpy(words->value, &stored, sizeof stored);
@@ -325,7 +327,7 @@ histogram_tuning histogram_tuning_load(const sum_tuning *words) {
                               stored.tile_radius,
                               stored.strip,
                               USUAL_UNITS + stored.further_units,
-                              stored.has_gpu_tiles,
+                              (tile_source)stored.tiles,
                               stored.joins_images,
                               stored.seconds};
 }

@@ -5,14 +5,17 @@
 #include "sum/distances/distances.h"
 #include "sum/histogram/price.h"
 
+/* Each makes other tiles, and so other units. */
+typedef enum { HOST_TILES, GPU_TILES, HOST_TILES_BY_SIGN } tile_source;
+
 typedef struct {
     binning bins;       /* without its spans */
     double tile_radius; /* larger tiles are split */
     uint32_t strip;
     int least_units;
-    bool has_gpu_tiles; /* see tiler_start_on_gpu */
-    bool joins_images;  /* see images_join */
-    double seconds;     /* expected for the pairs */
+    tile_source tiles;
+    bool joins_images; /* see images_join */
+    double seconds;    /* expected for the pairs */
 } histogram_tuning;
 
 /* Chooses the parameters. With no tiles yet, it takes the points to fill a ball evenly, which is

@@ -142,6 +142,23 @@ static debye_status list_variances(const sum_job *job, const cell_runs *cut, poo
     return DEBYE_OK;
 }
 
+/* Gives no weight to the points that cancel, as in the core of a particle with a shell. The engines
+   then see only the atoms that are there. */
+static void drop_cancelled(const sum_job *listed, double *weight) {
+    const sum_points *points = &listed->points;
+    const double *own = listed->variances ? listed->variances->own : NULL;
+    for (size_t n = 0; n < points->excluded_count; n++) {
+        const size_t i = points->excluded[2 * n], j = points->excluded[2 * n + 1];
+        bool cancels = weight[i] == -weight[j] &&
+                       point_group(points, i) == point_group(points, j) &&
+                       (!own || own[i] == own[j]);
+        for (size_t k = 0; k < 3; k++)
+            cancels &= points->xyz[3 * i + k] == points->xyz[3 * j + k];
+        if (cancels)
+            weight[i] = weight[j] = 0;
+    }
+}
+
 debye_status lattice_list(const sum_job *job, size_t size, pool *memory, sum_job *listed,
                           debye_error *error) {
     const sum_points *cell = &job->points;
@@ -180,7 +197,11 @@ debye_status lattice_list(const sum_job *job, size_t size, pool *memory, sum_job
     listed->points.weight = cell->weight ? weight : NULL;
     listed->points.excluded_count = walk_excluded(cell, cut, first, pairs);
     listed->points.excluded = pairs;
-    return job->variances ? list_variances(job, cut, memory, listed, error) : DEBYE_OK;
+    if (job->variances)
+        TRY(list_variances(job, cut, memory, listed, error));
+    if (cell->weight && channels == 1)
+        drop_cancelled(listed, weight);
+    return DEBYE_OK;
 }
 
 /* How many of 0, 1, ... up to `end` are `phase` more than a multiple of the stride. */

@@ -34,7 +34,7 @@ entry_classes images_blocks(const task *work, cell_blocks *blocks) {
         lengths[axis] /= 2;
         blocks->axis[blocks->cuts++] = axis;
     }
-    return (entry_classes){(size_t)1 << blocks->cuts, block_of, blocks};
+    return (entry_classes){(size_t)1 << blocks->cuts, block_of, blocks, false};
 }
 
 void images_supercell(const task *work, int copies[3]) {

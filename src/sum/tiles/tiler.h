@@ -12,7 +12,7 @@ typedef struct {
     uint32_t *first_tile; /* of each set in each layer, and one past the last */
     int layers;           /* more than 1 for a supercell: see images.h */
     entry_list entries;
-    bool is_from_gpu;
+    bool is_by_sign; /* no tile has weights of both signs */
 } tiler;
 
 /* Whether engines see no negative weight in a set. */
@@ -23,8 +23,13 @@ static inline bool set_is_positive(const point_set *set) {
 /* Tiles of at most `capacity` points, split further at wide gaps. */
 debye_status tiler_start(session *pass, int capacity, tiler *self, debye_error *error);
 
-/* The same for points with one channel, and gives the job's number of each point of the tiles. They
-   must not be refined, and the sums of weights that a tile may hold are not made. */
+/* The same with TILE_POINTS, and with a set's negative weights in tiles of their own, so that its
+   pairs can be counted. That doubles the tiles that are not full, so it suits only large sets. */
+bool tiler_suits_signs(const task *work);
+debye_status tiler_start_by_sign(session *pass, tiler *self, debye_error *error);
+
+/* As tiler_start for points with one channel, and gives the job's number of each point of the
+   tiles. They must not be refined, and the sums of weights that a tile may hold are not made. */
 debye_status tiler_start_numbered(session *pass, int capacity, tiler *self,
                                   const uint32_t **numbers, debye_error *error);
 

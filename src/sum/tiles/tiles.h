@@ -21,6 +21,12 @@ typedef struct {
     float weight; /* the sum of its points' weights */
 } tile;
 
+/* Whether the pairs of two tiles that each have one sign are negative. A sum that is too small for
+   a float still has its sign. */
+EVERYWHERE bool tiles_are_opposite(const tile *a, const tile *b) {
+    return copysignf(1, a->weight) != copysignf(1, b->weight);
+}
+
 EVERYWHERE int tile_longest_axis(const tile *of) {
     const int axis = of->half[1] > of->half[0];
     return of->half[2] > greater(of->half[0], of->half[1]) ? 2 : axis;
@@ -45,7 +51,7 @@ typedef struct {
     uint32_t strips;                /* in a row */
     bool same_set;
     bool uniform;  /* all weights in both sets are 1 */
-    bool positive; /* none of them is negative */
+    bool one_sign; /* none of their tiles has weights of both signs */
 } unit_block;
 
 /* With a cutoff the units are listed: a row against consecutive tiles, moved by whole periods. */

@@ -4,6 +4,7 @@
 #include "sum/distances/spans.h"
 #include "sum/distances/transform.h"
 #include "sum/tiles/images.h"
+#include "sum/widths.h"
 
 /* The sets that can be counted, as one. */
 static point_set counted_sets(const task *work, countable which) {
@@ -161,6 +162,9 @@ static geometry geometry_of_tiles(const task *work, const tiler *tiles, countabl
         shape.pairs[n - 1] += shape.pairs[n];
         shape.slopes[n - 1] += shape.slopes[n];
     }
+    /* The sample may have missed the few rows that reach just past a range. */
+    for (int n = RANGES - 1; n > 0 && work->retried; n--)
+        shape.slopes[n] = greater(shape.slopes[n], shape.slopes[n - 1] * 3 / SAMPLED_ROWS);
     return shape;
 }
 
@@ -189,6 +193,9 @@ static double slopes_of_non_pairs(const task *work, countable which) {
     const sum_points *points = work->points;
     const double q = task_highest_q(work);
     double excluded = 0, own = 0, squares = 0;
+    /* Close pairs are then measured. */
+    if (work->widths && widths_onset(work->widths) > 0)
+        return 0;
     for (uint64_t n = 0; n < SAMPLES && points->excluded_count > 0; n++) {
         const size_t *pair = &points->excluded[2 * (scramble(n) % points->excluded_count)];
         excluded += noise_weight(work, which, pair[0], &squares) *

@@ -123,6 +123,16 @@ def report_from_host(name: str, stack: Any) -> None:
         print(f"| NumPy, {name}, {device} | {1e3 * value:.3g} | {1e3 * gradient:.3g} | | | |")
 
 
+def report_moved(name: str, xyz: Any) -> None:
+    job = debye.Job(("Au", xyz), q=Q, compute__device="gpu")
+
+    def move_and_run() -> None:
+        job.move(xyz)
+        job.run()
+
+    print(f"| NumPy, {name}, moved and run | {1e3 * median_seconds(move_and_run):.3g} | | | | |")
+
+
 def main() -> None:
     print(torch.cuda.get_device_name())
     print("| job | value, ms | gradient, ms | both, ms | error of the value | of the gradient |")
@@ -150,6 +160,7 @@ def main() -> None:
     report_from_host(
         "1,000 of 2,000 atoms", gold(11, 2000) + RANDOM.normal(0, 0.1, (1000, 2000, 3))
     )
+    report_moved("100,000 atoms", gold(38, 100_000))
     if importlib.util.find_spec("debyecalculator"):
         report_peer("100 clusters of 200 atoms", small[:100])
         report_peer("30,000 atoms", large[None])

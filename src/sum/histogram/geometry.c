@@ -172,7 +172,7 @@ static geometry geometry_of_tiles(const task *work, const tiler *tiles, countabl
    those. */
 static double noise_weight(const task *work, countable which, size_t i, double *squares) {
     const sum_points *points = work->points;
-    const point_set *sets = &work->sets[point_group(points, i) * points->channels];
+    const point_set *sets = &work->sets[(ptrdiff_t)point_group(points, i) * points->channels];
     double sum = 0;
     *squares = 0;
     for (int c = 0; c < points->channels; c++) {

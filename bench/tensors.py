@@ -61,10 +61,11 @@ def tensor_of(xyz: Any, dtype: Any = torch.float32) -> Any:
 
 def report(name: str, xyz: Any, labels: Any = "Au", checks: bool = True, **settings: Any) -> None:
     weights = WEIGHTS.to(xyz.dtype).expand(*xyz.shape[:-2], -1)
+    q = settings.pop("q", Q)
     settings = {"radiation": "unit"} if checks else settings
 
     def value() -> Any:
-        return curves.intensity(labels, xyz, Q, **settings)
+        return curves.intensity(labels, xyz, q, **settings)
 
     found = value()
 
@@ -155,6 +156,10 @@ def main() -> None:
     periodic = {"kind": "crystalline", "cutoff": 30}
     report(
         "a box of 108,000 atoms, cutoff 30 Å", tensor_of(gold(30)), box, False, periodic=periodic
+    )
+    own_b = {"periodic": periodic, "biso": 0.3 + torch.rand(108_000).cuda(), "q": Q + 0.45}
+    report(
+        "the same with a B for each atom, from q = 0.5", tensor_of(gold(30)), box, False, **own_b
     )
     report_from_host("10,000 of 200 atoms", small[:10_000])
     report_from_host(

@@ -3,8 +3,7 @@
 #ifndef DEBYE_CU_BATCH_GATHER_CUH
 #define DEBYE_CU_BATCH_GATHER_CUH
 
-#include "batch_nodes.cuh"
-#include "batch_pairs.cuh"
+#include "batch_cutoff.cuh"
 
 /* What the tally holds for a term of the largest size, with weight 1. Widths can make a few terms
    larger than that. */
@@ -194,30 +193,32 @@ struct float_gathered_pairs {
     const batch_view &batch;
     node_slab slab;
     float_widths widths;
+    float_cutoff cutoff;
     const float *samples;
     float radius;               /* of the tiles */
     double to_size[TERM_KINDS]; /* from these units to shares of each kind's size */
     double unit;
     float noise[TERM_KINDS] = {};
 
-    __device__ __forceinline__ void add(const pair_unit &, int, int, near_point<float> a,
+    __device__ __forceinline__ void add(const pair_unit &unit, int i, int j, near_point<float> a,
                                         near_point<float> b, bool counts, float *of_row,
                                         float *of_column) {
         const pair_place<float> place = place_of(a, b);
-        if (!counts || !slab.is_nearest(place.cell))
+        if (!counts || !slab.is_nearest(place.cell) || !cutoff.holds(batch, unit, i, j, place))
             return;
         const float both = a.variance + b.variance;
         const float_gaussian blurred(widths, place.cell, place.t, both);
         const float *near = &samples[place.cell];
-        float value = 0, first = 0, second = 0, squares = 0;
+        float value = 0, first = 0, second = 0, third = 0, squares = 0;
         float whole = static_cast<float>(-blurred.reach);
 #pragma unroll 4
         for (int n = -blurred.reach; n <= blurred.reach; n++, whole++) {
             const float apart = whole - place.t, term = blurred.at(apart) * near[n];
-            const float moment = term * apart;
+            const float moment = term * apart, square = moment * apart;
             value += term;
             first += moment;
-            second = fmaf(moment, apart, second);
+            second += square;
+            third = fmaf(square, apart, third);
             squares = fmaf(term, term, squares);
         }
         const float over_r = blurred.over_r, scale = blurred.peak * over_r;
@@ -231,27 +232,34 @@ struct float_gathered_pairs {
                  : 0);
         const float terms[] = {fmaf(by_variance, slope, by_r), scale * value,
                                by_variance * blurred.share};
+        const float_window window = cutoff.window(blurred);
+        const float force = fmaf(terms[BY_POSITION], window.value, terms[BY_WEIGHT] * window.by_r);
         UNROLL
         for (int n = 0; n < POINT_SUMS; n++) {
-            const float term = terms[kind_of_sum(n)] * (n < SUM_WEIGHT ? place.apart[n % 3] : 1);
+            const float term =
+                n < SUM_WEIGHT ? force * place.apart[n % 3] : terms[kind_of_sum(n)] * window.value;
             of_row[n] += term * b.weight;
             of_column[n] += (n < SUM_WEIGHT ? -term : term) * a.weight;
         }
-        add_noise(blurred, scale * scale * squares, terms, by_variance, slope,
-                  a.weight * a.weight + b.weight * b.weight);
+        const float by_both =
+            scale * (third * blurred.inverse - 3 * first) * blurred.inverse * blurred.inverse / 2 -
+            by_variance * over_r;
+        /* The window counts once and not squared, which allows for its own errors. */
+        add_noise(blurred, scale * scale * squares, terms, by_variance, by_both, slope,
+                  (a.weight * a.weight + b.weight * b.weight) * (window.value + 1e-3F));
     }
 
     /* Each node's term errs by 3e-7 of itself. The distance is rounded too, and the second
-       derivative by it is about twice that by the variance. No wave turns more than pi / 2 in a
-       step. */
+       derivative by it is about twice that by the variance. `by_both` is the derivative by the
+       distance and the variance. */
     __device__ __forceinline__ void add_noise(const float_gaussian &blurred, float squares,
-                                              const float *terms, float by_variance, float slope,
-                                              float weights) {
+                                              const float *terms, float by_variance, float by_both,
+                                              float slope, float weights) {
         const float r = blurred.r, of_nodes = blurred.is_near_zero() ? INFINITY : 1e-13F * squares;
         const float rounding = 0x1p-48F * 0.3F * (r * r + 1.5F * radius * radius);
         const float force = terms[BY_POSITION] * r, bend = 4 * by_variance * by_variance;
         const float by_width =
-            of_nodes * blurred.inverse * blurred.inverse + rounding * (bend + 2 * force * force);
+            of_nodes * blurred.inverse * blurred.inverse + rounding * by_both * by_both;
         noise[BY_POSITION] +=
             weights * (of_nodes * (blurred.inverse + blurred.over_r * blurred.over_r) +
                        by_width * (slope * r) * (slope * r) +

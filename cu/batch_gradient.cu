@@ -8,16 +8,36 @@ constexpr int THREADS = 512;
    are not quite. So they count this many times, and those of a cubic twice that. */
 constexpr double SAFETY = 4;
 
+/* In a box, float's bias is common to all the terms of a point, and the even density does not take
+   it off. `bias` is their error for a unit density. The forces have none, by symmetry. */
+static __device__ void start_noise(const batch_view &batch, const batch_grid &grid, size_t member,
+                                   double bias) {
+    member_state &state = batch.state[member];
+    const set_span points = span_of(batch, member, 0, batch.pattern.groups);
+    const auto count = static_cast<double>(points.end - points.first);
+    const bool is_biased = grid.has_float_nodes && batch.is_periodic;
+    const double each = is_biased ? bias * count / batch.cell.volume : 0;
+    const double off[TERM_KINDS] = {0, each, each / (SERIES_VARIANCE * grid.step * grid.step)};
+    for (int kind = 0; kind < TERM_KINDS; kind++) {
+        state.noise[kind] =
+            batch.total[kind] ? count * pow(off[kind] / (SAFETY * state.size[kind]), 2) : 0;
+        state.square[kind] = 0;
+    }
+}
+
 /* Writes amplitudes[pair][member][q], and finds the sizes of the terms. Each derivative gains a
    frequency. */
 static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     weigh_slopes(const __grid_constant__ batch_view batch, const __grid_constant__ batch_grid grid,
                  member_range members, double *amplitudes) {
     const size_t count = batch.terms.q_count, member = members.first + blockIdx.x;
-    double size[TERM_KINDS] = {};
+    double size[TERM_KINDS] = {}, bias = 0;
     for (size_t k = threadIdx.x; k < count; k += blockDim.x) {
         const double q = batch.terms.q[k], frequency = q + grid.least_frequency;
         const double slope = batch.slopes[member * count + k];
+        const double of_box =
+            batch.is_periodic ? float_node_bias(grid.longest, grid.window_cutoff > 0, q, grid.q_max)
+                              : 0;
         for (int a = 0, pair = 0; a < batch.pattern.groups; a++) {
             for (int b = 0; b <= a; b++, pair++) {
                 const double variance = common_variance(batch, grid, member, a) +
@@ -29,6 +49,7 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
                                                   : 0;
                 amplitudes[(pair * members.count + blockIdx.x) * count + k] = amplitude;
                 const double bare = fabs(amplitude) / node_gain(grid, 0, q);
+                bias += bare * of_box;
                 size[BY_WEIGHT] += bare;
                 size[BY_POSITION] += bare * frequency;
                 size[BY_VARIANCE] += bare * frequency * frequency;
@@ -43,8 +64,10 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
         if (!(whole <= 1e200))
             batch.findings->is_unsound = 1;
         batch.state[member].size[kind] = fmax(whole, 1e-270);
-        batch.state[member].noise[kind] = batch.state[member].square[kind] = 0;
     }
+    bias = block_join<joined_by::SUM>(bias);
+    if (threadIdx.x == 0)
+        start_noise(batch, grid, member, bias);
 }
 
 /* The polynomials of the cells, from the samples. */
@@ -137,6 +160,7 @@ static __global__ void __launch_bounds__(THREADS)
         batch,
         slab,
         {grid, work.variance(batch, grid)},
+        {batch, grid, work.member},
         hold_samples<float>(slab, &samples[work.row * grid.nodes], 1 / size[BY_WEIGHT]),
         static_cast<float>(state.tile_radius / step),
         {size[BY_WEIGHT] / size[BY_POSITION] / step, 1,

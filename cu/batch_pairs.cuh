@@ -274,6 +274,20 @@ struct exact_pair {
     double variance; /* U_i + U_j */
 };
 
+__device__ __forceinline__ exact_pair exact_pair_of(const batch_view &batch, const pair_unit &unit,
+                                                    int i, int j) {
+    const size_t row = unit.row->first + i, column = unit.column->first + j;
+    const tile_point &p = batch.points[row], &s = batch.points[column];
+    exact_pair pair = {
+        {p.x - s.x - unit.shift[0], p.y - s.y - unit.shift[1], p.z - s.z - unit.shift[2]},
+        0,
+        p.weight,
+        s.weight,
+        batch.variance[row] + batch.variance[column]};
+    pair.distance = length_of(pair.apart);
+    return pair;
+}
+
 /* The nodes that a block holds: those nearest to its pairs, and a margin on each side. */
 struct node_slab {
     int first, end; /* of the nearest nodes */
@@ -315,14 +329,7 @@ struct node_slab {
         if (cell >= static_cast<uint32_t>(grid.beyond) ||
             cell - grid.first < static_cast<uint32_t>(grid.end - grid.first))
             return false;
-        const size_t row = unit.row->first + i, column = unit.column->first + j;
-        const tile_point &p = batch.points[row], &s = batch.points[column];
-        *pair = {{p.x - s.x - unit.shift[0], p.y - s.y - unit.shift[1], p.z - s.z - unit.shift[2]},
-                 0,
-                 p.weight,
-                 s.weight,
-                 batch.variance[row] + batch.variance[column]};
-        pair->distance = length_of(pair->apart);
+        *pair = exact_pair_of(batch, unit, i, j);
         const int nearest = __double2int_rn(pair->distance / grid.step);
         return pair->distance < batch.cutoff && nearest >= first && nearest < end;
     }

@@ -2,8 +2,7 @@
 #ifndef DEBYE_CU_BATCH_SPREAD_CUH
 #define DEBYE_CU_BATCH_SPREAD_CUH
 
-#include "batch_nodes.cuh"
-#include "batch_pairs.cuh"
+#include "batch_cutoff.cuh"
 
 /* A node has a high and a low word. */
 constexpr double NODE_UNIT = 0x1p24;
@@ -132,26 +131,29 @@ struct spread_pairs : node_pairs {
 struct float_spread_pairs : node_pairs {
     static constexpr auto READS = point_parts::VARIANCE;
     float_widths widths;
+    float_cutoff cutoff;
     member_state &state;
 
     __device__ float_spread_pairs(const node_pairs &base, const block_work &work)
         : node_pairs(base), widths(grid, work.variance(batch, grid)),
-          state(batch.state[work.member]) {
+          cutoff(batch, grid, work.member), state(batch.state[work.member]) {
     }
 
-    __device__ __forceinline__ void add(const pair_unit &, int i, int j, near_point<float> a,
+    __device__ __forceinline__ void add(const pair_unit &unit, int i, int j, near_point<float> a,
                                         near_point<float> b, bool counts, float *, float *) const {
         constexpr int AT_ONCE = 4;
         constexpr uint32_t GOLDEN_RATIO = 0x9e3779b9U, FLOAT_ONE = 0x3f800000U;
         const pair_place<float> place = place_of(a, b);
-        if (!counts || !slab.is_nearest(place.cell) || a.weight * b.weight == 0)
+        if (!counts || !slab.is_nearest(place.cell) || a.weight * b.weight == 0 ||
+            !cutoff.holds(batch, unit, i, j, place))
             return;
         const float_gaussian blurred(widths, place.cell, place.t, a.variance + b.variance);
         if (blurred.is_near_zero()) {
             state.error = INFINITY;
             return;
         }
-        const float size = a.weight * b.weight * blurred.peak * static_cast<float>(NODE_UNIT);
+        const float size = a.weight * b.weight * blurred.peak * static_cast<float>(NODE_UNIT) *
+                           cutoff.window(blurred).value;
         uint32_t draw = (__float_as_uint(place.t) + 257 * i + j) * GOLDEN_RATIO;
         float apart = static_cast<float>(-blurred.reach);
         const int last = static_cast<int>(place.cell) + blurred.reach;

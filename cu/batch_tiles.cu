@@ -247,6 +247,7 @@ static void take_cell(const sum_periodic *periodic, batch_view *batch) {
     if (!periodic)
         return;
     const periodic_cell cell = period_reduced(periodic);
+    batch->cell.volume = cell.volume;
     for (int axis = 0; axis < 3; axis++) {
         const double *edge = cell.edge[axis], *normal = cell.reciprocal[axis];
         batch->images[axis] =

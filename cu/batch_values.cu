@@ -117,9 +117,11 @@ static __device__ double mean_weight(const batch_view &batch, size_t member, int
 }
 
 /* Of a pair's shares in float: their rounding to integers, and the error of each. No point shares
-   these with its other pairs, so they count a quarter as many deviations. */
+   these with its other pairs, so they count a quarter as many deviations. A window leaves 1/13 of
+   the pairs in the masses, and all of their rounding. */
 static __device__ double node_variance(const batch_grid &grid) {
-    return (grid.margin / 2.0 / (NODE_UNIT * NODE_UNIT) + 2e-14) / 16;
+    return (grid.margin / 2.0 / (NODE_UNIT * NODE_UNIT) + 2e-14) / 16 *
+           (grid.window_cutoff > 0 ? 13 : 1);
 }
 
 /* The truncation of the moments is bounded as if it had one sign, and so is the loss of the higher
@@ -177,7 +179,7 @@ static __global__ void __launch_bounds__(MOST_MEMBER_THREADS)
     if (threadIdx.x != 0 || was_done)
         return;
     const bool has_failed = grid.has_float_nodes && isinf(state.error);
-    state.error = (grid.has_float_nodes ? FLOAT_NODE_ERROR : ERROR_OF_NODES) + bound +
+    state.error = (grid.has_float_nodes ? grid.float_error : ERROR_OF_NODES) + bound +
                   FLOAT_DISTANCE_SIGMAS * 2 * sqrt(variance);
     state.is_done = cells == 0 || (state.error <= allowed && !has_failed);
     if (!state.is_done)

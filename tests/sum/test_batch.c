@@ -176,6 +176,37 @@ static void periodic_boxes(void **state) {
     }
 }
 
+/* With a B for each atom, a box is summed in float unless its even density is too large. */
+static void boxes_with_own_b_are_summed_in_float_where_it_serves(void **state) {
+    (void)state;
+    for (size_t n = 0; n < 16; n += every) {
+        const bool is_low = n & 1;
+        const system_recipe recipe = {.atoms = n & 2 ? 108 : atoms,
+                                      .q_max = 25,
+                                      .q_count = MOST_Q,
+                                      .cutoff = 22,
+                                      .sharp = n & 4};
+        model_system system =
+            make_with(recipe, n & 8 ? "gold" : "liquid", n % 3 ? OWN_B : OWN_B_SHARPENED);
+        ((double *)system.job.q)[0] = is_low ? 0.01 : system.job.q[0];
+        sum_result result;
+        sum_plan plan;
+        run_together(&system, 1, tolerances[0], &result, &plan);
+        assert_true(is_low ? result.error_estimate < 1e-8 : result.error_estimate > 1e-6);
+        gradient_item forces[2];
+        for (size_t level = 0; level < 2; level++) {
+            const sum_options options = on_gpu(tolerances[level]);
+            forces[level] = make_item(&system);
+            forces[level].total.weight = forces[level].total.variance = NULL;
+            assert_int_equal(sum_gradients(&forces[level], 1, &options, NULL), DEBYE_OK);
+        }
+        /* The forces of a crystal cancel, and may need double. */
+        assert_true(n & 8 || gradient_error(&forces[0], &forces[1]) > 1e-8);
+        pool_release(&result.memory);
+        assert_true(expect_system(&system));
+    }
+}
+
 static void unequal_members_get_their_own_results(void **state) {
     (void)state;
     enum { COUNT = 7 };
@@ -336,6 +367,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clusters_of_every_shape),
         cmocka_unit_test(periodic_boxes),
+        cmocka_unit_test(boxes_with_own_b_are_summed_in_float_where_it_serves),
         cmocka_unit_test(unequal_members_get_their_own_results),
         cmocka_unit_test(unequal_members_keep_their_own_distances),
         cmocka_unit_test(forces_that_cancel_are_summed_again),

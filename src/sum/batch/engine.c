@@ -9,8 +9,10 @@ static engine_cost cost(const task *work, const hardware *machine) {
     const bool has_cells = !work->variances && work->target > BATCH_LEAST_FLOAT_TOLERANCE;
     const double groups = (double)sum_pair_index((size_t)points->groups, 0);
     const double nodes = work->diameter * work->q_max + 100, count = (double)work->q_count;
+    const bool in_float = batch_nodes_suit_float(
+        batch_float_error(points->count, work->periodic, work->q[0], work->q_max), work->target);
     const double pair_seconds =
-        batch_member_seconds(&machine->gpu, points, work->periodic, has_cells, work->target);
+        batch_member_seconds(&machine->gpu, points, work->periodic, has_cells, in_float);
     if (work->features & FEATURE_DISTANCES) {
         const double bytes = groups * (nodes + 300) * CELL_WORDS * sizeof(long long);
         return (engine_cost){.seconds = has_cells ? pair_seconds + 3e-10 * bytes : INFINITY,

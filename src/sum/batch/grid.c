@@ -22,6 +22,16 @@ double batch_pairs_met(size_t points, const sum_periodic *periodic) {
     return pairs * sphere_volume(periodic->cutoff + tile_side) / volume;
 }
 
+/* The bias falls with q, and then rises again with the gain. */
+double batch_float_error(size_t points, const sum_periodic *periodic, double q_min, double q_max) {
+    if (!periodic)
+        return FLOAT_NODE_ERROR;
+    const bool has_window = periodic->window == SUM_WINDOW_POSITIVE;
+    const double bias = greater(float_node_bias(periodic->cutoff, has_window, q_min, q_max),
+                                float_node_bias(periodic->cutoff, has_window, q_max, q_max));
+    return FLOAT_NODE_ERROR + bias * (double)points / period_of(periodic).volume;
+}
+
 /* Of a Chebyshev series that is cut short. */
 static double moments_error(double phase) {
     return 2.2 * pow(phase / 4, BATCH_MOMENTS) / 720;
@@ -111,8 +121,11 @@ bool batch_lay_out(const batch_job *job, const batch_survey *survey, const batch
         .has_widths = job->widths != NULL,
         .has_rest = true,
         .pairs = batch_pairs_met(job->pattern.largest_member, periodic)};
-    for (size_t k = 0; k < terms->q_count; k++)
+    double q_min = INFINITY;
+    for (size_t k = 0; k < terms->q_count; k++) {
         grid->q_max = greater(grid->q_max, terms->q[k]);
+        q_min = lesser(q_min, terms->q[k]);
+    }
     grid->least_frequency = (grid->window_cutoff > 0 ? 2 * M_PI : 1) / grid->longest;
 
     double most = 0;
@@ -140,9 +153,13 @@ bool batch_lay_out(const batch_job *job, const batch_survey *survey, const batch
     if (wanted != CELLS_NONE && has_even_variances(job, survey) &&
         !lay_out_cells(job, survey, smooth, tolerance, wanted, grid) && wanted == CELLS_IN_FLOAT)
         (void)lay_out_cells(job, survey, smooth, tolerance, CELLS_IN_DOUBLE, grid);
+    /* A gradient has the bias of a box in its own estimate. */
+    grid->float_error =
+        batch_float_error(job->pattern.largest_member, wanted == CELLS_OF_MOMENTS ? periodic : NULL,
+                          q_min, grid->q_max);
     grid->has_float_nodes =
         grid->kind == CELLS_NONE && (wanted == CELLS_OF_MOMENTS || wanted == CELLS_IN_FLOAT) &&
-        batch_nodes_suit_float(job->periodic, tolerance) && nodes <= most_float_cells;
+        batch_nodes_suit_float(grid->float_error, tolerance) && nodes <= most_float_cells;
     if (grid->has_float_nodes)
         grid->truncation = FLOAT_NODE_TAIL;
     grid->beyond = grid->end > 0 && grid->window_cutoff > 0

@@ -53,6 +53,7 @@ typedef struct {
     int first, end;       /* of the cells */
     int beyond;           /* no pair that counts is placed in this cell, however it is rounded */
     bool has_float_nodes; /* there are no cells, and the pairs touch the nodes in float */
+    double float_error;   /* of those nodes' values, but for their noise */
     bool has_rest;        /* some pairs may be in no cell */
     double truncation;    /* the error of a cell's moments, for a wave of size 1 */
 
@@ -91,9 +92,26 @@ EVERYWHERE double batch_images_along(const periodic_cell *cell, double cutoff, i
     return ceil(cutoff * length_of(cell->reciprocal[axis]));
 }
 
-/* The even density of a box is taken off exactly, and would leave the errors of float. */
-static inline bool batch_nodes_suit_float(const sum_periodic *periodic, double tolerance) {
-    return !periodic && tolerance >= 3 * FLOAT_NODE_ERROR;
+/* The even density of a box is taken off exactly, which leaves the bias of float. This is that, for
+   each point and a unit density: the error of the shape times the envelope of window_transform, and
+   the window's own error. */
+EVERYWHERE double float_node_bias(double cutoff, bool has_window, double q, double q_max) {
+    const double x = greater(q * cutoff, 1e-9), z = x / 2, cube = cutoff * cutoff * cutoff;
+    const double root = M_PI * M_PI / (z * greater(z * z - M_PI * M_PI, 1e-9));
+    const double ball = 4 * M_PI / 3 * cube;
+    const double even = has_window ? cube / M_PI * lesser(1, root * root)
+                                   : ball * lesser(1, 3 * (1 + x) / (x * x * x));
+    const double height = q / greater(q_max, 16 / cutoff);
+    return FLOAT_NODE_ERROR * pow((double)FLOAT_NODE_GAIN, height * height - 1) * even +
+           (has_window ? 1e-8 * ball * lesser(1, 1.5 / x) : 0);
+}
+
+/* What nodes in float leave of a member's values, from q_min to q_max. `periodic` may be NULL. */
+double batch_float_error(size_t points, const sum_periodic *periodic, double q_min, double q_max);
+
+/* The rest of the tolerance is for the noise. */
+static inline bool batch_nodes_suit_float(double error, double tolerance) {
+    return tolerance >= error + greater(2 * FLOAT_NODE_ERROR, 0.3 * tolerance);
 }
 
 /* About how many pairs the kernels meet in a member, with those that only fill their tiles. */

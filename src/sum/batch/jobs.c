@@ -27,11 +27,10 @@ bool batch_can_take(const sum_job *job) {
 
 /* Boxes whose cells differ each have a launch of their own. */
 double batch_member_seconds(const gpu_description *gpu, const sum_points *points,
-                            const sum_periodic *periodic, bool has_cells, double tolerance) {
-    const double each = has_cells ? BATCH_CELL_SECONDS
-                        : batch_nodes_suit_float(periodic, tolerance)
-                            ? BATCH_FLOAT_NODE_SECONDS
-                            : BATCH_NODE_SECONDS * gpu->double_cost / 2;
+                            const sum_periodic *periodic, bool has_cells, bool in_float) {
+    const double each = has_cells  ? BATCH_CELL_SECONDS
+                        : in_float ? BATCH_FLOAT_NODE_SECONDS
+                                   : BATCH_NODE_SECONDS * gpu->double_cost / 2;
     return (periodic ? 4e-4 : 1e-5) + 2e-8 * (double)points->count +
            batch_pairs_met(points->count, periodic) * each * 3e13 / gpu_rate(gpu);
 }

@@ -8,10 +8,10 @@
 /* Whether a job has nothing that a batch lacks. */
 bool batch_can_take(const sum_job *job);
 
-/* What one of many jobs takes for its points and pairs, where most of those go through cells or
-   not. */
+/* What one of many jobs takes for its points and pairs, where most of those go through cells, or
+   else through nodes in float or in double. */
 double batch_member_seconds(const gpu_description *gpu, const sum_points *points,
-                            const sum_periodic *periodic, bool has_cells, double tolerance);
+                            const sum_periodic *periodic, bool has_cells, bool in_float);
 
 /* Some jobs that differ only in their points and factors. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Chooses where gradients are computed, and gives those for a GPU to it as a batch. */
 #include <string.h>
 
+#include "sum/batch/grid.h"
 #include "sum/batch/jobs.h"
 #include "sum/context.h"
 #include "sum/gradient.h"
@@ -28,7 +29,8 @@ bool sum_gradient_suits_gpu(const sum_job *job, const sum_options *options) {
         context_look_for_gpu(options, &machine);
     return machine.gpu.memory > 0 &&
            batch_member_seconds(&machine.gpu, &job->points, job->periodic, !job->variances,
-                                options->tolerance) < seconds / threads;
+                                batch_nodes_suit_float(FLOAT_NODE_ERROR, options->tolerance)) <
+               seconds / threads;
 }
 
 typedef struct {

@@ -46,30 +46,28 @@ static tile_source host_tiles(const task *work) {
     return tiler_suits_signs(work) ? HOST_TILES_BY_SIGN : HOST_TILES;
 }
 
-/* A tuning that has been chosen keeps its tiles, where this job can have them. */
+/* A tuning that has been chosen keeps its tiles. */
 static tile_source tiles_to_use(const session *pass, tile_source wanted) {
-    if (!pass->tuning->chosen)
-        return wanted;
-    const tile_source tuned = histogram_tuning_load(pass->tuning).tiles;
-    if (pass->work->points->is_on_gpu || tuned == GPU_TILES)
-        return pass->gpu && tiler_suits_gpu(pass->work) ? GPU_TILES : HOST_TILES;
-    return tuned;
+    return pass->tuning->chosen ? histogram_tuning_load(pass->tuning).tiles : wanted;
 }
 
-static debye_status start(session *pass, const histogram_device *device, tile_source wanted,
-                          debye_error *error) {
+static debye_status tile_on_host(session *pass, tile_source source, tiler *tiles,
+                                 debye_error *error) {
+    return source == HOST_TILES_BY_SIGN ? tiler_start_by_sign(pass, tiles, error)
+                                        : tiler_start(pass, TILE_POINTS, tiles, error);
+}
+
+static debye_status start(session *pass, const histogram_device *device, const tiler *tiles,
+                          tile_source source, debye_error *error) {
     const task *work = pass->work;
     histogram *self = pass->state = POOL_ARRAY(&pass->memory, histogram, 1);
     if (!self)
         return OUT_OF_MEMORY(error);
-    const tile_source tiles = tiles_to_use(pass, wanted);
-    TRY(tiles == GPU_TILES            ? tiler_start_on_gpu(pass, &self->tiles, error)
-        : tiles == HOST_TILES_BY_SIGN ? tiler_start_by_sign(pass, &self->tiles, error)
-                                      : tiler_start(pass, TILE_POINTS, &self->tiles, error));
+    self->tiles = *tiles;
     self->tuning = histogram_tuning_load(pass->tuning);
     if (!pass->tuning->chosen || !histogram_tuning_serves(work, &self->tuning)) {
         self->tuning = histogram_tune(work, &self->tiles, device);
-        self->tuning.tiles = tiles;
+        self->tuning.tiles = source;
         self->tuning.joins_images = device->joins_images;
         histogram_tuning_store(&self->tuning, pass->tuning);
     }
@@ -142,7 +140,10 @@ static engine_cost cpu_cost(const task *work, const hardware *machine) {
 
 static debye_status cpu_start(session *pass, debye_error *error) {
     const histogram_device device = cpu_device(pass->machine, 1);
-    TRY(start(pass, &device, host_tiles(pass->work), error));
+    const tile_source source = tiles_to_use(pass, host_tiles(pass->work));
+    tiler tiles;
+    TRY(tile_on_host(pass, source, &tiles, error));
+    TRY(start(pass, &device, &tiles, source, error));
     histogram *self = pass->state;
     const size_t threads = fewer((size_t)pass->machine->threads, pass->units);
     self->rooms = windows_make(&pass->memory, &self->bins, threads);
@@ -226,8 +227,14 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
 
 static debye_status gpu_begin(session *pass, debye_error *error) {
     const histogram_device device = gpu_device(pass->machine);
+    tile_source source = tiles_to_use(pass, tiles_for_gpu(pass->work, pass->machine));
+    if (source == GPU_TILES && !tiler_suits_gpu(pass->work))
+        source = HOST_TILES;
+    tiler tiles;
     TRY(gpu_open(pass->machine, &pass->gpu, error));
-    TRY(start(pass, &device, tiles_for_gpu(pass->work, pass->machine), error));
+    TRY(source == GPU_TILES ? tiler_start_on_gpu(pass, &tiles, error)
+                            : tile_on_host(pass, source, &tiles, error));
+    TRY(start(pass, &device, &tiles, source, error));
     const histogram *self = pass->state;
     return gpu_load(pass->gpu, &self->tiles.tiled, pass->total.count, error);
 }

@@ -6,7 +6,8 @@
 
 namespace {
 
-constexpr int THREADS = 1024, PHASES = THREADS / TILE_POINTS;
+/* With more, a thread would not have the registers for all the moments of a pair. */
+constexpr int THREADS = 768, PHASES = THREADS / TILE_POINTS;
 /* Cells that a level may have in a window besides those of its stretch. */
 constexpr int SPARE_CELLS = 5;
 /* In one window. */
@@ -80,7 +81,7 @@ __device__ __forceinline__ int *sums_of_cell(int *window, uint32_t cell) {
     return &window[cell + cell / WARP * (WARP * (CELL_MOMENTS - 1))];
 }
 
-/* Several atomics go out before any is waited for. */
+/* Words that go to the tally at a time. */
 constexpr int AT_ONCE = 4;
 
 /* Adds integers times 2^shift to the tally. */
@@ -123,7 +124,7 @@ __device__ __forceinline__ bool may_carry(const int *had, const int *value) {
     uint32_t furthest = 0;
     int wraps = 0;
     UNROLL
-    for (int k = 0; k < AT_ONCE; k++) {
+    for (int k = 0; k < CELL_MOMENTS; k++) {
         const int now = static_cast<int>(static_cast<uint32_t>(had[k]) + value[k]);
         wraps |= (had[k] ^ now) & (value[k] ^ now);
         furthest = max(furthest, had[k] + (0x80000000U - NEAR));
@@ -131,28 +132,29 @@ __device__ __forceinline__ bool may_carry(const int *had, const int *value) {
     return sizeof(Real) == sizeof(float) ? furthest >= 0U - 2 * NEAR : wraps < 0;
 }
 
-/* `whole` rounds a moment at random, and `in_tally` gives the cell's words. */
+/* `whole` rounds a moment at random, and `in_tally` gives the cell's words. All the atomics go out
+   before any is waited for. */
 template <typename Real, typename Words, typename Round>
 __device__ __forceinline__ void add_moments(int *sums, const broadening &job, Real x, Real y,
                                             Real moment, Words in_tally, Round whole) {
     Real before = 0;
+    int value[CELL_MOMENTS], had[CELL_MOMENTS];
     UNROLL
-    for (int first = 0; first < CELL_MOMENTS; first += AT_ONCE) {
-        int value[AT_ONCE], had[AT_ONCE];
-        UNROLL
-        for (int k = 0; k < AT_ONCE; k++) {
-            value[k] = whole(moment);
-            had[k] = atomicAdd(&sums[(first + k) * WARP], value[k]);
-            const Real next = x * moment + static_cast<Real>(first + k) * y * before;
-            before = moment;
-            moment = next;
-        }
-        if (!may_carry<Real>(had, value))
-            continue;
-        const int4 carry = {carry_of(had[0], value[0]), carry_of(had[1], value[1]),
-                            carry_of(had[2], value[2]), carry_of(had[3], value[3])};
+    for (int n = 0; n < CELL_MOMENTS; n++) {
+        value[n] = whole(moment);
+        had[n] = atomicAdd(&sums[n * WARP], value[n]);
+        const Real next = x * moment + static_cast<Real>(n) * y * before;
+        before = moment;
+        moment = next;
+    }
+    if (!may_carry<Real>(had, value))
+        return;
+    UNROLL
+    for (int n = 0; n < CELL_MOMENTS; n += AT_ONCE) {
+        const int4 carry = {carry_of(had[n], value[n]), carry_of(had[n + 1], value[n + 1]),
+                            carry_of(had[n + 2], value[n + 2]), carry_of(had[n + 3], value[n + 3])};
         if (carry.x | carry.y | carry.z | carry.w)
-            add_integers(in_tally() + first, carry, 62 - job.bits + 32);
+            add_integers(in_tally() + n, carry, 62 - job.bits + 32);
     }
 }
 

@@ -42,23 +42,13 @@ static engine_cost cost_on(const task *work, const hardware *machine,
     };
 }
 
-static tile_source host_tiles(const task *work) {
-    return tiler_suits_signs(work) ? HOST_TILES_BY_SIGN : HOST_TILES;
-}
-
 /* A tuning that has been chosen keeps its tiles. */
 static tile_source tiles_to_use(const session *pass, tile_source wanted) {
     return pass->tuning->chosen ? histogram_tuning_load(pass->tuning).tiles : wanted;
 }
 
-static debye_status tile_on_host(session *pass, tile_source source, tiler *tiles,
-                                 debye_error *error) {
-    return source == HOST_TILES_BY_SIGN ? tiler_start_by_sign(pass, tiles, error)
-                                        : tiler_start(pass, TILE_POINTS, tiles, error);
-}
-
 static debye_status start(session *pass, const histogram_device *device, const tiler *tiles,
-                          tile_source source, debye_error *error) {
+                          debye_error *error) {
     const task *work = pass->work;
     histogram *self = pass->state = POOL_ARRAY(&pass->memory, histogram, 1);
     if (!self)
@@ -67,7 +57,7 @@ static debye_status start(session *pass, const histogram_device *device, const t
     self->tuning = histogram_tuning_load(pass->tuning);
     if (!pass->tuning->chosen || !histogram_tuning_serves(work, &self->tuning)) {
         self->tuning = histogram_tune(work, &self->tiles, device);
-        self->tuning.tiles = source;
+        self->tuning.tiles = tiles->source;
         self->tuning.joins_images = device->joins_images;
         histogram_tuning_store(&self->tuning, pass->tuning);
     }
@@ -140,10 +130,10 @@ static engine_cost cpu_cost(const task *work, const hardware *machine) {
 
 static debye_status cpu_start(session *pass, debye_error *error) {
     const histogram_device device = cpu_device(pass->machine, 1);
-    const tile_source source = tiles_to_use(pass, host_tiles(pass->work));
+    const tile_source source = tiles_to_use(pass, tiler_host_source(pass->work));
     tiler tiles;
-    TRY(tile_on_host(pass, source, &tiles, error));
-    TRY(start(pass, &device, &tiles, source, error));
+    TRY(tiler_start_on_host(pass, source, &tiles, error));
+    TRY(start(pass, &device, &tiles, error));
     histogram *self = pass->state;
     const size_t threads = fewer((size_t)pass->machine->threads, pass->units);
     self->rooms = windows_make(&pass->memory, &self->bins, threads);
@@ -209,7 +199,7 @@ static histogram_device gpu_device(const hardware *machine) {
 static tile_source tiles_for_gpu(const task *work, const hardware *machine) {
     const bool has_room = work->points->is_on_gpu ||
                           GPU_TILING_BYTES * (double)work->points->count < machine->gpu.memory / 2;
-    const tile_source on_host = host_tiles(work);
+    const tile_source on_host = tiler_host_source(work);
     return on_host == HOST_TILES && has_room && tiler_suits_gpu(work) ? GPU_TILES : on_host;
 }
 
@@ -227,14 +217,13 @@ static engine_cost gpu_cost(const task *work, const hardware *machine) {
 
 static debye_status gpu_begin(session *pass, debye_error *error) {
     const histogram_device device = gpu_device(pass->machine);
-    tile_source source = tiles_to_use(pass, tiles_for_gpu(pass->work, pass->machine));
-    if (source == GPU_TILES && !tiler_suits_gpu(pass->work))
-        source = HOST_TILES;
+    const tile_source source = tiles_to_use(pass, tiles_for_gpu(pass->work, pass->machine));
     tiler tiles;
     TRY(gpu_open(pass->machine, &pass->gpu, error));
-    TRY(source == GPU_TILES ? tiler_start_on_gpu(pass, &tiles, error)
-                            : tile_on_host(pass, source, &tiles, error));
-    TRY(start(pass, &device, &tiles, source, error));
+    TRY(source == GPU_TILES && tiler_suits_gpu(pass->work)
+            ? tiler_start_on_gpu(pass, &tiles, error)
+            : tiler_start_on_host(pass, source, &tiles, error));
+    TRY(start(pass, &device, &tiles, error));
     const histogram *self = pass->state;
     return gpu_load(pass->gpu, &self->tiles.tiled, pass->total.count, error);
 }

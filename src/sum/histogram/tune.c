@@ -237,8 +237,8 @@ static histogram_tuning choose_bins(tuner *self, const geometry *shape) {
     finish_bins(self, shape, NULL, 0, &best);
 
     geometry weighted = {0};
-    const countable which = {true, self->tiles ? self->tiles->is_by_sign : tiler_suits_signs(work),
-                             device->counts_own_tile};
+    const tile_source source = self->tiles ? self->tiles->source : tiler_host_source(work);
+    const countable which = {true, source == HOST_TILES_BY_SIGN, device->counts_own_tile};
     if (has_weights_to_count(work, which))
         weighted = geometry_of(work, self->tiles, which);
     for (const count_kernel *kernel = device->kernels;

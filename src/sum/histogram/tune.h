@@ -5,9 +5,6 @@
 #include "sum/distances/distances.h"
 #include "sum/histogram/price.h"
 
-/* Each makes other tiles, and so other units. */
-typedef enum { HOST_TILES, GPU_TILES, HOST_TILES_BY_SIGN } tile_source;
-
 typedef struct {
     binning bins;       /* without its spans */
     double tile_radius; /* larger tiles are split */

@@ -45,7 +45,8 @@ debye_status tiler_start_on_gpu(session *pass, tiler *self, debye_error *error) 
     *self = (tiler){
         {.tiles = tiles, .point_count = work->entries, .tile_count = count, .cutoff = INFINITY},
         .first_tile = first_tile,
-        .layers = 1};
+        .layers = 1,
+        .source = GPU_TILES};
     TRY(gpu_make_tiles(pass->gpu, work, first_tile, tiles, sampled, &self->tiled.points, error));
     self->entries = entries_of_sample(work, sampled);
     return tiler_refine(pass, INFINITY, self, error);

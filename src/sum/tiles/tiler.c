@@ -250,15 +250,13 @@ static tile_point point_of(const entry_list *entries, int set, size_t entry, boo
                         numbered ? entries->point[entry] : entry_weight(entries, set, entry)};
 }
 
-/* A numbered point carries its number in place of its weight. */
-typedef enum { PLAIN_TILES, TILES_BY_SIGN, NUMBERED_TILES } tile_kind;
-
-static debye_status start(session *pass, int capacity, tile_kind kind, tiler *self,
-                          debye_error *error) {
+/* If `numbered`, a point carries its number in place of its weight. */
+static debye_status start(session *pass, int capacity, tile_source source, bool numbered,
+                          tiler *self, debye_error *error) {
     const task *work = pass->work;
     cell_blocks blocks;
     entry_classes classes = images_blocks(work, &blocks);
-    classes.by_sign = kind == TILES_BY_SIGN;
+    classes.by_sign = source == HOST_TILES_BY_SIGN;
     entry_list entries;
     TRY(entries_list(pass, classes.keys > 1 || classes.by_sign ? &classes : NULL, &entries, error));
     int copies[3];
@@ -282,7 +280,7 @@ static debye_status start(session *pass, int capacity, tile_kind kind, tiler *se
         for (int set = 0; set < work->set_count; set++) {
 #pragma omp for nowait
             for (size_t n = set_start(&entries, set); n < set_start(&entries, set + 1); n++)
-                points[n] = point_of(&entries, set, n, kind == NUMBERED_TILES);
+                points[n] = point_of(&entries, set, n, numbered);
         }
 #pragma omp barrier
 #pragma omp for
@@ -303,29 +301,32 @@ static debye_status start(session *pass, int capacity, tile_kind kind, tiler *se
                           .point_count = count,
                           .tile_count = first_tile[parts],
                           .cutoff = INFINITY};
-    *self = (tiler){tiled, points, first_tile, layers, entries, .is_by_sign = classes.by_sign};
+    *self = (tiler){tiled, points, first_tile, layers, entries, source};
     return tiler_refine(pass, INFINITY, self, error);
 }
 
 debye_status tiler_start(session *pass, int capacity, tiler *self, debye_error *error) {
-    return start(pass, capacity, PLAIN_TILES, self, error);
+    return start(pass, capacity, HOST_TILES, false, self, error);
 }
 
-bool tiler_suits_signs(const task *work) {
+debye_status tiler_start_on_host(session *pass, tile_source source, tiler *self,
+                                 debye_error *error) {
+    return start(pass, TILE_POINTS, source == GPU_TILES ? HOST_TILES : source, false, self, error);
+}
+
+tile_source tiler_host_source(const task *work) {
+    if (work->points->is_on_gpu || work->shells.count)
+        return HOST_TILES;
     for (const point_set *set = work->sets; set < work->sets + work->set_count; set++)
         if (!set_is_positive(set) &&
             (double)set->count * greater(work->within, 1) > 2 * TILE_POINTS)
-            return !work->points->is_on_gpu && work->shells.count == 0;
-    return false;
-}
-
-debye_status tiler_start_by_sign(session *pass, tiler *self, debye_error *error) {
-    return start(pass, TILE_POINTS, TILES_BY_SIGN, self, error);
+            return HOST_TILES_BY_SIGN;
+    return HOST_TILES;
 }
 
 debye_status tiler_start_numbered(session *pass, int capacity, tiler *self,
                                   const uint32_t **numbers, debye_error *error) {
-    TRY(start(pass, capacity, NUMBERED_TILES, self, error));
+    TRY(start(pass, capacity, HOST_TILES, true, self, error));
     uint32_t *number = POOL_ARRAY(&pass->memory, uint32_t, self->tiled.point_count);
     if (!number)
         return OUT_OF_MEMORY(error);
@@ -355,7 +356,7 @@ static unit_block block_between(const task *work, const tiler *self, int a, int 
         .strips = (uint32_t)divide_up(width, strip),
         .same_set = a == b,
         .uniform = work->sets[a].uniform && work->sets[b].uniform,
-        .one_sign = self->is_by_sign ||
+        .one_sign = self->source == HOST_TILES_BY_SIGN ||
                     (set_is_positive(&work->sets[a]) && set_is_positive(&work->sets[b])),
     };
 }

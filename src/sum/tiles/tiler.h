@@ -5,6 +5,10 @@
 #include "sum/entries.h"
 #include "sum/tiles/tiles.h"
 
+/* Each makes other tiles, and so other units. Those by sign have a set's negative weights in tiles
+   of their own, so that its pairs can be counted. A checkpoint holds the number. */
+typedef enum { HOST_TILES, GPU_TILES, HOST_TILES_BY_SIGN } tile_source;
+
 typedef struct {
     tiling tiled;
     tile_point
@@ -12,7 +16,7 @@ typedef struct {
     uint32_t *first_tile; /* of each set in each layer, and one past the last */
     int layers;           /* more than 1 for a supercell: see images.h */
     entry_list entries;
-    bool is_by_sign; /* no tile has weights of both signs */
+    tile_source source;
 } tiler;
 
 /* Whether engines see no negative weight in a set. */
@@ -23,10 +27,12 @@ static inline bool set_is_positive(const point_set *set) {
 /* Tiles of at most `capacity` points, split further at wide gaps. */
 debye_status tiler_start(session *pass, int capacity, tiler *self, debye_error *error);
 
-/* The same with TILE_POINTS, and with a set's negative weights in tiles of their own, so that its
-   pairs can be counted. That doubles the tiles that are not full, so it suits only large sets. */
-bool tiler_suits_signs(const task *work);
-debye_status tiler_start_by_sign(session *pass, tiler *self, debye_error *error);
+/* The same with TILE_POINTS, and by sign if that is the source. */
+debye_status tiler_start_on_host(session *pass, tile_source source, tiler *self,
+                                 debye_error *error);
+
+/* Tiles by sign double those that are not full, so they suit only large sets. */
+tile_source tiler_host_source(const task *work);
 
 /* As tiler_start for points with one channel, and gives the job's number of each point of the
    tiles. They must not be refined, and the sums of weights that a tile may hold are not made. */

@@ -168,52 +168,41 @@ static geometry geometry_of_tiles(const task *work, const tiler *tiles, countabl
     return shape;
 }
 
-/* Of a point's channels that can be counted: the sum of their noise weights, and of the squares of
-   those. */
-static double noise_weight(const task *work, countable which, size_t i, double *squares) {
+/* The sum over the pairs of a point's own channels of their weight^2, as the bins will show it. */
+static double own_pairs(const task *work, countable which, size_t i) {
     const sum_points *points = work->points;
     const point_set *sets = &work->sets[(ptrdiff_t)point_group(points, i) * points->channels];
-    double sum = 0;
-    *squares = 0;
+    double before = 0, sum = 0;
     for (int c = 0; c < points->channels; c++) {
         if (!can_count(&sets[c], which))
             continue;
         const double size =
             fabs(point_weight(points, i, c) / sets[c].scale) * squares_share(&sets[c]);
-        sum += size;
-        *squares += size * size;
+        sum += size * before;
+        before += size;
     }
     return sum;
 }
 
-/* Two atoms that share a site, and two channels of one point, are counted as a pair and taken off
-   afterwards. They are so close that they can have more noise than all other pairs. */
-static double slopes_of_non_pairs(const task *work, countable which) {
+/* Two channels of one point are counted as a pair at r = 0, and taken off afterwards. They can have
+   more noise than all other pairs, unless the widths have close pairs measured. */
+static double slopes_of_channels(const task *work, countable which) {
     enum { SAMPLES = 256 };
-    const sum_points *points = work->points;
-    const double q = task_highest_q(work);
-    double excluded = 0, own = 0, squares = 0;
-    /* Close pairs are then measured. */
-    if (work->widths && widths_onset(work->widths) > 0)
+    const size_t count = work->points->count;
+    if (work->points->channels == 1 || count == 0 ||
+        (work->widths && widths_onset(work->widths) > 0))
         return 0;
-    for (uint64_t n = 0; n < SAMPLES && points->excluded_count > 0; n++) {
-        const size_t *pair = &points->excluded[2 * (scramble(n) % points->excluded_count)];
-        excluded += noise_weight(work, which, pair[0], &squares) *
-                    noise_weight(work, which, pair[1], &squares) *
-                    slope_squared(q, task_distance(work, pair[0], pair[1]));
-    }
-    for (uint64_t n = 0; n < SAMPLES && points->channels > 1 && points->count > 0; n++) {
-        const double sum = noise_weight(work, which, scramble(n) % points->count, &squares);
-        own += (sum * sum - squares) / 2 * slope_squared(q, 0);
-    }
-    return (excluded * (double)points->excluded_count + own * (double)points->count) / SAMPLES;
+    double sum = 0;
+    for (uint64_t n = 0; n < SAMPLES; n++)
+        sum += own_pairs(work, which, scramble(n) % count);
+    return sum / SAMPLES * (double)count * slope_squared(task_highest_q(work), 0);
 }
 
 geometry geometry_of(const task *work, const tiler *tiles, countable which) {
     geometry shape = work->periodic ? geometry_of_cell(work, tiles, which)
                      : tiles        ? geometry_of_tiles(work, tiles, which)
                                     : geometry_of_ball(work, which);
-    const double extra = slopes_of_non_pairs(work, which);
+    const double extra = slopes_of_channels(work, which);
     /* Those lie within range 1, which in a ball holds about 20 tiles of each set. */
     if (extra > 0 && !work->periodic && !tiles) {
         shape.pairs[1] = shape.pairs[0] * shape.tiles / (shape.tiles + 20 * work->set_count);
